@@ -1,0 +1,1 @@
+"""Streaming evaluation of production forecasts."""
