@@ -1,0 +1,1 @@
+"""Tables turned into what people and programs read: terminal, Prometheus and HTML."""
