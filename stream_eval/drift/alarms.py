@@ -1,0 +1,60 @@
+"""The signal and the calibration of each alarm. `benchmarks/drift_study.py` measures them.
+
+Both take one entry per detector and refresh, sorted by detector row and then by time.
+"""
+
+import math
+
+import numpy as np
+
+from stream_eval.arrays import Bools, Floats, Ints
+from stream_eval.drift import baseline, cusum
+from stream_eval.drift.baseline import State
+from stream_eval.drift.cusum import Cusum, Events
+from stream_eval.spectral.coherence import BlockScp, refresh_hop
+
+DATA_STATE = MODEL_STATE = cusum.COLUMNS
+
+# Just above a perfect SCP, so that a fall from 0.999 to 0.996 is not a fourfold change.
+_SCP_CEILING = 1.02
+# Errors below this share of the variance are as good as none.
+_NEGLIGIBLE = 1e-9
+# A block in which one value holds this share of the variance says little about the rest.
+_SPIKE = 0.2
+_SPIKE_TRUST = 0.3
+
+
+def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events:
+    """Alarm when SCP falls. `before` and `after` are values of SCP."""
+    per_block = _refreshes(block)
+    detector = Cusum(
+        per_block, slack=1.25, threshold=3.5, fewest=1.5 * per_block, least_spread=0.15
+    )
+    # On a log scale, the unexplained share is equally noisy for easy and for hard series.
+    events = detector.watch(state, rows, np.log(_SCP_CEILING - blocks.scp), _trust(blocks))
+    before = np.clip(_SCP_CEILING - np.exp(events.before), 0, 1)
+    return events._replace(before=before, after=blocks.scp[events.entry])
+
+
+@np.errstate(all="ignore")
+def watch_model(state: State, rows: Ints, mse: Floats, blocks: BlockScp, block: int) -> Events:
+    """Alarm when the block's mse rises against `mse_lb`. `before` and `after` are their ratio."""
+    per_block = _refreshes(block)
+    detector = Cusum(per_block, slack=1.5, threshold=3, fewest=per_block + 1, least_spread=0.12)
+    negligible = _NEGLIGIBLE * blocks.variance
+    ratio = np.maximum(mse, negligible) / np.maximum(blocks.mse_lb, negligible)
+    events = detector.watch(state, rows, np.log(ratio), _trust(blocks))
+    return events._replace(before=np.exp(events.before), after=ratio[events.entry])
+
+
+def warming_up(state: State, rows: Ints, block: int) -> Bools:
+    """Whether each detector, of either kind, has seen too little to raise an alarm."""
+    return state["seen"][rows] < baseline.WARM_UP * _refreshes(block)
+
+
+def _refreshes(block: int) -> int:
+    return math.ceil(block / refresh_hop(block))
+
+
+def _trust(blocks: BlockScp) -> Floats:
+    return np.where(blocks.spike > _SPIKE, _SPIKE_TRUST, 1.0)
