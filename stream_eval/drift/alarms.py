@@ -19,19 +19,14 @@ DATA_STATE = MODEL_STATE = cusum.COLUMNS
 _SCP_CEILING = 1.02
 # Errors below this share of the variance are as good as none.
 _NEGLIGIBLE = 1e-9
-# A block in which one value holds this share of the variance says little about the rest.
-_SPIKE = 0.2
-_SPIKE_TRUST = 0.3
 
 
 def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events:
     """Alarm when SCP falls. `before` and `after` are values of SCP."""
     per_block = _refreshes(block)
-    detector = Cusum(
-        per_block, slack=1.25, threshold=3.5, fewest=1.5 * per_block, least_spread=0.15
-    )
+    detector = Cusum(per_block, slack=1.5, threshold=3, fewest=1.4 * per_block, least_spread=0.17)
     # On a log scale, the unexplained share is equally noisy for easy and for hard series.
-    events = detector.watch(state, rows, np.log(_SCP_CEILING - blocks.scp), _trust(blocks))
+    events = detector.watch(state, rows, np.log(_SCP_CEILING - blocks.scp), _trust(blocks, block))
     before = np.clip(_SCP_CEILING - np.exp(events.before), 0, 1)
     return events._replace(before=before, after=blocks.scp[events.entry])
 
@@ -40,10 +35,10 @@ def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events
 def watch_model(state: State, rows: Ints, mse: Floats, blocks: BlockScp, block: int) -> Events:
     """Alarm when the block's mse rises against `mse_lb`. `before` and `after` are their ratio."""
     per_block = _refreshes(block)
-    detector = Cusum(per_block, slack=1.5, threshold=3, fewest=per_block + 1, least_spread=0.12)
+    detector = Cusum(per_block, slack=1.5, threshold=2.75, fewest=per_block + 1, least_spread=0.12)
     negligible = _NEGLIGIBLE * blocks.variance
     ratio = np.maximum(mse, negligible) / np.maximum(blocks.mse_lb, negligible)
-    events = detector.watch(state, rows, np.log(ratio), _trust(blocks))
+    events = detector.watch(state, rows, np.log(ratio), _trust(blocks, block))
     return events._replace(before=np.exp(events.before), after=ratio[events.entry])
 
 
@@ -56,5 +51,7 @@ def _refreshes(block: int) -> int:
     return math.ceil(block / refresh_hop(block))
 
 
-def _trust(blocks: BlockScp) -> Floats:
-    return np.where(blocks.spike > _SPIKE, _SPIKE_TRUST, 1.0)
+def _trust(blocks: BlockScp, block: int) -> Floats:
+    """Halve the evidence of blocks that one value dominates, so that an outlier has left both
+    before there is enough. A series that is always spiky alarms later, not never."""
+    return np.where(blocks.spike > 1.6 / math.sqrt(block), 0.5, 1.0)

@@ -23,7 +23,7 @@ class BlockScp(NamedTuple):
     mean_shift: Floats
     mse_lb: Floats
     variance: Floats  # of the future block
-    spike: Floats  # the largest share of either block's variance that a single value holds
+    spike: Floats  # the largest share that one step has of either block's squared changes
     band_coherence: Floats  # [instances, band]
     band_share: Floats  # [instances, band]
 
@@ -46,8 +46,8 @@ def block_scp(past: Floats, future: Floats) -> BlockScp:
         explained[:, chunk] = bands @ welch.explained_power(source, target)
         power[:, chunk] = bands @ target.power
         mean_shift[chunk] = np.square((y - x).mean(axis=1))
-        variance[chunk], future_spike = _variance_and_spike(y)
-        spike[chunk] = np.maximum(future_spike, _variance_and_spike(x)[1])
+        variance[chunk] = welch.variance(y)
+        spike[chunk] = np.fmax(_spike(x), _spike(y))
     total = np.where(variance > 0, power.sum(axis=0), np.nan)
     coherence = explained.sum(axis=0) / total
     mse_lb = mean_shift + (1 - coherence) * variance
@@ -85,9 +85,7 @@ def _band_matrix(segment: int, first_bin: int) -> Floats:
     return np.where(members & (bins >= first_bin), 1.0, 0.0)
 
 
-def _variance_and_spike(blocks: Floats) -> tuple[Floats, Floats]:
-    squares = np.square(welch.centre(blocks))
-    variance = squares.mean(axis=1)
-    varies = variance > welch.dust(blocks)
-    spike = squares.max(axis=1) / (variance * blocks.shape[1])
-    return variance * varies, np.where(varies, spike, 0)
+def _spike(blocks: Floats) -> Floats:
+    jumps = np.square(np.diff(blocks))
+    share: Floats = jumps.max(axis=1) / np.einsum("it->i", jumps)
+    return share

@@ -89,7 +89,8 @@ def horizon_scp(values: ArrayLike, horizons: ArrayLike) -> Floats:
         raise InputError(f"horizons must be whole numbers of steps from 1 to {_LONGEST_HORIZON:,}")
     (history,) = _blocks(MINIMUM, values=values)
     variance, linear_mse = linear_floor(history, int(steps.max(initial=1)))
-    return 1 - linear_mse[0, steps.astype(np.int64) - 1] / variance
+    explained: Floats = 1 - linear_mse[0] / variance
+    return explained[steps.astype(np.int64) - 1]
 
 
 def _blocks(shortest: int, **sequences: ArrayLike) -> Floats:

@@ -1,18 +1,16 @@
-"""The linear floor: the error of the best causal linear forecast that a series' spectrum allows.
+"""The linear floor: the error of the best linear forecast of a series from its own past."""
 
-Welch spectrum -> autocorrelation -> autoregression -> impulse response -> error by horizon.
-"""
+import math
 
 import numpy as np
 
-from stream_eval.arrays import Floats
-from stream_eval.spectral import welch
+from stream_eval.arrays import Floats, Ints
+from stream_eval.spectral import burg, welch
 
 HISTORY = 1024  # steps that a stream looks back
 MINIMUM = 128  # steps needed
 
-_SEGMENT = 256
-_PENALTY = 3  # per coefficient; above Akaike's 2, so that white noise gets none
+_HIGHEST_ORDER = 96
 _SERIES_AT_ONCE = 256
 
 
@@ -26,47 +24,45 @@ def linear_floor(values: Floats, max_horizon: int) -> tuple[Floats, Floats]:
     variance, linear_mse = np.full(count, np.nan), np.full((count, max_horizon), np.nan)
     for start in range(0, count if length >= MINIMUM else 0, _SERIES_AT_ONCE):
         chunk = slice(start, start + _SERIES_AT_ONCE)
-        centred = welch.centre(values[chunk])
-        spread = np.einsum("it,it->i", centred, centred) / length
-        variance[chunk] = np.where(spread > welch.dust(values[chunk]), spread, np.nan)
-        polynomial, innovation = _autoregression(_autocorrelation(centred), length)
-        growth = np.cumsum(np.square(_impulse_response(polynomial, max_horizon)), axis=1)
-        linear_mse[chunk] = variance[chunk, None] * np.minimum(1, innovation[:, None] * growth)
+        variance[chunk] = welch.variance(values[chunk])
+        linear_mse[chunk] = _unexplained(welch.centre(values[chunk]), max_horizon)
+    variance[variance == 0] = np.nan
+    linear_mse *= variance[:, None]
     return variance, linear_mse
 
 
-def _autocorrelation(centred: Floats) -> Floats:
-    """[lag, series], with the decay that the taper itself causes divided out."""
-    segment = min(_SEGMENT, centred.shape[1] // 2)
-    lags = segment * 3 // 8 + 1
-
-    def lagged_products(segments: Floats) -> Floats:
-        bins = np.fft.rfft(segments, 2 * segment)
-        power = (np.square(bins.real) + np.square(bins.imag)).sum(axis=-2)
-        return np.fft.irfft(power)[..., :lags]
-
-    # Reversed, so that the values which fill no whole segment are the oldest.
-    covariance = lagged_products(welch.tapered_segments(centred[:, ::-1], segment))
-    covariance /= lagged_products(welch.hann(segment)[None])
-    return np.ascontiguousarray(covariance.T / covariance[:, 0])
+def _unexplained(centred: Floats, max_horizon: int) -> Floats:
+    """The share of the variance that is left at each horizon."""
+    polynomial, error, order = _best_fit(centred)
+    growth = np.cumsum(np.square(_impulse_response(polynomial, max_horizon)), axis=1)
+    # Every coefficient that reaches as far as a horizon has also fitted a little noise.
+    fitted = np.maximum(order[:, None] - np.arange(max_horizon), 0)
+    share: Floats = error[:, None] * growth / (1 - fitted / centred.shape[1])
+    return np.minimum(share, 1)
 
 
-def _autoregression(correlation: Floats, observations: int) -> tuple[Floats, Floats]:
-    """Levinson–Durbin: the best polynomial [series, lag], and the share of variance it leaves."""
-    polynomial = np.zeros_like(correlation)
-    polynomial[0] = 1
-    error = np.ones(correlation.shape[1])
-    best, best_error, best_cost = polynomial.copy(), error.copy(), np.zeros_like(error)
-    for order in range(1, len(correlation)):
-        reflection = np.einsum("li,li->i", polynomial[:order], correlation[order:0:-1]) / error
-        polynomial[1 : order + 1] -= reflection * polynomial[order - 1 :: -1]
-        # From its first unstable order on, a series' error is NaN and never the best.
-        error = np.where(np.abs(reflection) < 1, error * (1 - reflection**2), np.nan)
-        cost = observations * np.log(error) + _PENALTY * order
+def _best_fit(centred: Floats) -> tuple[Floats, Floats, Ints]:
+    """The polynomials [series, lag], the share of variance that each leaves, and their orders."""
+    count, length = centred.shape
+    orders = min(_HIGHEST_ORDER, length // 3)
+    best = np.eye(1, orders + 1).repeat(count, axis=0)
+    best_error, best_cost, best_order = np.ones(count), np.zeros(count), np.zeros(count, np.int64)
+    for order, (polynomial, error) in enumerate(burg.fits(centred, orders), start=1):
+        cost = length * np.log(error) + _penalty(order, length)
         better = np.flatnonzero(cost < best_cost)
-        best[: order + 1, better] = polynomial[: order + 1, better]
-        best_error[better], best_cost[better] = error[better], cost[better]
-    return best.T, best_error
+        best[better, : order + 1] = polynomial[:, better].T
+        best_error[better], best_cost[better], best_order[better] = (
+            error[better],
+            cost[better],
+            order,
+        )
+    return best, best_error, best_order
+
+
+def _penalty(order: int, length: int) -> float:
+    """Steep at first, so that white noise gets no coefficient, then gentle: it takes many small
+    ones to carry a faint cycle far ahead."""
+    return 7 * math.sqrt(order) - 0.6 * length * math.log1p(-order / length)
 
 
 def _impulse_response(polynomial: Floats, length: int) -> Floats:

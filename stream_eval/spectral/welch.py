@@ -30,15 +30,6 @@ def hop(segment: int) -> int:
     return segment - segment // 2
 
 
-def hann(length: int) -> Floats:
-    return 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(length) / length)
-
-
-def dust(blocks: Floats) -> Floats:
-    """The variance that rounding alone can give each block."""
-    return np.square(_LEVEL_DUST * blocks[:, 0])
-
-
 def chunks(blocks: Floats) -> Iterator[slice]:
     count, length = blocks.shape
     size = max(1, _CHUNK // length)
@@ -52,9 +43,11 @@ def centre(blocks: Floats) -> Floats:
     return centred
 
 
-def tapered_segments(blocks: Floats, segment: int) -> Floats:
-    """[instance, segment, step]"""
-    return sliding_window_view(blocks, segment, axis=1)[:, :: hop(segment)] * hann(segment)
+def variance(blocks: Floats) -> Floats:
+    """The population variance of each block, exactly 0 where there is only dust."""
+    centred = centre(blocks)
+    spread = np.einsum("it,it->i", centred, centred) / blocks.shape[1]
+    return np.where(spread <= _dust(blocks), 0, spread)
 
 
 def spectrum(blocks: Floats, segment: int) -> Spectrum:
@@ -65,7 +58,7 @@ def spectrum(blocks: Floats, segment: int) -> Spectrum:
     else:
         parts = _transform(blocks, segment)
     power = np.einsum("pski,pski->ki", parts, parts)
-    power *= power > _BIN_DUST * power.sum(axis=0) + length * dust(blocks)
+    power *= power > _BIN_DUST * power.sum(axis=0) + length * _dust(blocks)
     return Spectrum(parts, power)
 
 
@@ -80,8 +73,14 @@ def explained_power(source: Spectrum, target: Spectrum) -> Floats:
     return np.minimum(explained, target.power, out=explained)
 
 
+def _dust(blocks: Floats) -> Floats:
+    """The variance that rounding alone can give each block."""
+    return np.square(_LEVEL_DUST * blocks[:, 0])
+
+
 def _transform(blocks: Floats, segment: int) -> Floats:
-    bins = np.fft.rfft(tapered_segments(centre(blocks), segment))
+    segments = sliding_window_view(centre(blocks), segment, axis=1)[:, :: hop(segment)]
+    bins = np.fft.rfft(segments * np.hanning(segment + 1)[:-1])
     return np.stack([bins.real, bins.imag]).transpose(0, 2, 3, 1)
 
 
