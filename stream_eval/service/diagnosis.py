@@ -1,0 +1,60 @@
+"""Say in the log, and on the page, why few or no predictions find an actual."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stream_eval.inputs.diagnosis import diagnose
+from stream_eval.service.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_FIRST_WAIT, _LONGEST_WAIT = 2.0, 60.0  # seconds between looks
+_REPEAT_SECONDS = 600.0
+
+
+class Diagnosis:
+    """Looks soon after the first records, when a mistake is likeliest, then less and less often."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._seen = 0
+        self._logged_at = -_REPEAT_SECONDS
+
+    def look(self, now: float) -> bool:
+        """Whether there was anything new to look at."""
+        worker = self._worker
+        with worker.reading() as tables:
+            received = worker.health.records.total()
+            if received == self._seen or worker.health.catching_up:
+                return False
+            predictions, actuals = tables.samples()
+        self._seen = received
+        if predictions.is_empty() or actuals.is_empty():
+            return False  # one half has yet to come
+        worker.notes = diagnose(predictions, actuals, worker.settings)
+        if worker.notes and now - self._logged_at >= _REPEAT_SECONDS:
+            self._logged_at = now
+            for note in worker.notes:
+                log.warning("%s", note)
+        return True
+
+    def run(self, stop: threading.Event) -> None:
+        wait, started = _FIRST_WAIT, time.monotonic()
+        while not stop.wait(wait):
+            if self.look(time.monotonic() - started):
+                wait = min(2 * wait, _LONGEST_WAIT)
+
+
+@contextmanager
+def diagnosing(worker: Worker) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=Diagnosis(worker).run, args=(stop,), name="diagnosis")
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
