@@ -1,0 +1,140 @@
+"""kafka-python clients made from the settings, and their failures put in one line each."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from pydantic import TypeAdapter, ValidationError
+
+from stream_eval.errors import InputError, UnavailableError
+from stream_eval.settings.kafka import KafkaSettings
+
+_DEFAULTS = {
+    "client_id": "stream-eval",
+    "bootstrap_timeout_ms": 8000,
+    "reconnect_backoff_max_ms": 1000,
+    "allow_auto_create_topics": False,
+    "metrics_enabled": False,
+    # A worker that dies holds up its partitions for this long.
+    "session_timeout_ms": 10_000,
+    "heartbeat_interval_ms": 1000,
+    # Restoring one partition must fit in here.
+    "max_poll_interval_ms": 1_800_000,
+    "fetch_max_bytes": 16 << 20,
+    "request_timeout_ms": 20_000,
+    "delivery_timeout_ms": 30_000,
+    "max_block_ms": 20_000,
+    "batch_size": 1 << 17,
+}
+# The guarantees rest on these, so they are not passed through.
+_FIXED = {
+    "acks": "all",
+    "enable_auto_commit": False,
+    "isolation_level": "read_committed",
+    "transactional_id": None,
+}
+_RESERVED = {*_FIXED, "auto_offset_reset", "bootstrap_servers", "group_id"}
+_KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
+_KNOWN |= KafkaConsumer.DEFAULT_CONFIG
+
+
+class _LastFailure(logging.Handler):
+    """kafka-python only logs why it cannot connect, so its log is where the cause comes from."""
+
+    cause = "no answer"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(ValueError):
+            _, self.cause = record.getMessage().split("Connection failed: ", 1)
+
+
+_last_failure = _LastFailure()
+# Its log goes nowhere else: it is noisy, and at debug level it holds passwords.
+_library_log = logging.getLogger("kafka")
+_library_log.propagate = False
+_library_log.setLevel(logging.ERROR)
+_library_log.addHandler(_last_failure)
+
+
+def connect(client: type, kafka: KafkaSettings, **options: Any) -> Any:
+    """A connected consumer, producer or admin client. The user's own options rank highest."""
+    given = _DEFAULTS | _FIXED | _login(kafka) | options | _passed_through(kafka)
+    known = client.DEFAULT_CONFIG  # type: ignore[attr-defined]
+    _last_failure.cause = _LastFailure.cause
+    try:
+        return client(**{key: value for key, value in given.items() if key in known})
+    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+        raise UnavailableError(
+            f"Kafka at {kafka.brokers} refused the {given.get('sasl_mechanism')} login of "
+            f"{given.get('sasl_plain_username')!r}: check kafka.username, kafka.password "
+            "and kafka.sasl_mechanism"
+        ) from None
+    except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
+        raise InputError(f"the Kafka settings cannot be used: {error}") from None
+    except errors.KafkaError:
+        raise UnreachableError(
+            f"cannot reach Kafka at {kafka.brokers} over {given['security_protocol']}: "
+            + _last_failure.cause.removeprefix("KafkaConnectionError: ")
+        ) from None
+
+
+class UnreachableError(UnavailableError):
+    """A failure that may pass: fatal at the start, and waited out later."""
+
+
+def _login(kafka: KafkaSettings) -> dict[str, Any]:
+    if not kafka.brokers:
+        raise InputError("no Kafka brokers are set: give --kafka HOST:PORT")
+    options: dict[str, Any] = {
+        "bootstrap_servers": [broker.strip() for broker in kafka.brokers.split(",")],
+        "security_protocol": kafka.security_protocol,
+        "ssl_cafile": kafka.ca_file and str(kafka.ca_file),
+    }
+    if kafka.password:
+        options["sasl_mechanism"] = kafka.sasl_mechanism
+        options["sasl_plain_username"] = kafka.username
+        options["sasl_plain_password"] = kafka.password.get_secret_value()
+    return options
+
+
+def _passed_through(kafka: KafkaSettings) -> dict[str, Any]:
+    options = {}
+    for name, value in kafka.client.items():
+        key = name.replace(".", "_")
+        if key in _RESERVED:
+            raise InputError(f"setting 'kafka.client.{name}' cannot be changed")
+        if key not in _KNOWN:
+            raise InputError(f"unknown setting 'kafka.client.{name}': kafka-python has no such key")
+        # Variables are always text, and the library's default shows what it expects.
+        expected = int if key.endswith(("_ms", "_bytes")) else type(_KNOWN[key])
+        try:
+            plain = expected in (bool, int, float)
+            options[key] = TypeAdapter(expected).validate_python(value) if plain else value
+        except ValidationError:
+            raise InputError(f"setting 'kafka.client.{name}' takes {expected.__name__}") from None
+    return options
+
+
+def denied(operation: str, resource: str) -> UnavailableError:
+    return UnavailableError(f"Kafka denies permission to {operation} {resource}")
+
+
+@contextmanager
+def explained(kafka: KafkaSettings, operation: str, topic: str = "") -> Iterator[None]:
+    """Turn the library's errors into ours. `operation` is named as in Kafka's ACLs."""
+    try:
+        yield
+    except errors.GroupAuthorizationFailedError:
+        raise denied("Read", f"group {kafka.group!r}") from None
+    except errors.AuthorizationError as error:
+        raise denied(operation, f"topic {topic!r}" if topic else f"a topic: {error}") from None
+    except errors.SaslAuthenticationFailedError:
+        raise UnavailableError(f"Kafka no longer accepts the login of {kafka.username!r}") from None
+    except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
+        raise UnavailableError(
+            f"a message is too large for topic {topic!r}: raise its max.message.bytes"
+        ) from None
+    except errors.KafkaError as error:
+        raise UnreachableError(f"Kafka at {kafka.brokers} failed a request: {error}") from None
