@@ -1,0 +1,1 @@
+"""From users' files and tables to the columns that the engine takes."""
