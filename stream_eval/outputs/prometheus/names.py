@@ -3,6 +3,7 @@
 from stream_eval.metrics import METRICS
 
 PREFIX = "stream_eval_"
+ROLLUP_LABELS = ("model", "horizon", "step", "window")
 
 # A metric that is just one part, such as `n` or `cost`, serves as that part's family too.
 _OWN_FAMILY = {metric.parts[0]: metric.name for metric in METRICS if len(metric.parts) == 1}
