@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Columns: TypeAlias = dict[str, Array]
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
@@ -19,6 +20,8 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     >>> ranges(np.array([10, 3]), np.array([2, 3])).tolist()
     [10, 11, 3, 4, 5]
     """
+    if len(lengths) and lengths.min() == lengths.max() == 1:
+        return starts
     positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     positions += np.arange(len(positions))
     return positions
@@ -46,18 +49,48 @@ def runs(*keys: Array) -> tuple[Ints, Ints]:
     return starts, lengths - starts
 
 
-def group_order(groups: Ints) -> Ints:
-    """A stable argsort of small non-negative integers.
+def sort_order(*keys: Array) -> Ints:
+    """A stable argsort by integer keys, the first one most significant.
 
-    Each index rides in the low bits of its key, because NumPy sorts plain integers several
-    times faster than it sorts stably.
+    Keys and position are packed into one integer where they fit, because NumPy sorts plain
+    integers many times faster than it sorts stably.
+
+    >>> sort_order(np.array([1, 0, 1]), np.array([9, 9, 2])).tolist()
+    [1, 2, 0]
     """
-    bits = len(groups).bit_length()
-    packed = np.left_shift(groups, bits, dtype=np.int64)
-    packed |= np.arange(len(groups))
+    count = len(keys[0])
+    bits = position_bits = count.bit_length()
+    packed = np.arange(count)
+    for key in reversed(keys if count else ()):
+        low, high = int(key.min()), int(key.max())
+        if low == high:
+            continue
+        digits, span = np.subtract(key, low, dtype=np.int64), high - low
+        if span >> 24:  # times, mostly, which share their step as a factor
+            factor = int(np.gcd.reduce(digits))
+            digits //= factor
+            span //= factor
+        if bits + span.bit_length() > 63:
+            return np.lexsort(keys[::-1])
+        digits <<= bits
+        packed |= digits
+        bits += span.bit_length()
     packed.sort()
-    packed &= (1 << bits) - 1
+    packed &= (1 << position_bits) - 1
     return packed
+
+
+def groups(*keys: Array) -> tuple[Ints, Ints]:
+    """The first element with each distinct key, in key order, and every element's group."""
+    order = sort_order(*keys)
+    starts, lengths = runs(*(key.take(order) for key in keys))
+    group = np.empty_like(order)
+    group[order] = np.repeat(np.arange(len(starts)), lengths)
+    return order.take(starts), group
+
+
+def take(columns: Columns, which: Ints | Bools | slice) -> Columns:
+    return {name: column[which] for name, column in columns.items()}
 
 
 def batches(sizes: Ints, limit: int) -> Iterator[slice]:

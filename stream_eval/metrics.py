@@ -6,6 +6,7 @@ disagree. `e` is forecast − actual and `y` the actual. A zero denominator leav
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import polars as pl
@@ -67,7 +68,7 @@ class Metric:
     # Another metric, and the value below which it makes this one undefined.
     requires: "tuple[Metric, float] | None" = None
 
-    @property
+    @cached_property
     def parts(self) -> tuple[str, ...]:
         """The names of the parts that the formula reads."""
         return tuple(dict.fromkeys(self.formula(pl.col).meta.root_names()))
@@ -165,6 +166,7 @@ METRICS = (
         "1 - cost over the seasonal baseline's cost",
         _gain("seasonal_model_cost", "seasonal_cost"),
     ),
+    _count("quantile_n"),
     Metric("pinball", "data", "Mean pinball loss", _ratio("quantile_loss", "quantile_n")),
     Metric(
         "wis",

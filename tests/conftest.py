@@ -4,6 +4,7 @@ import pytest
 
 TESTS = Path(__file__).parent
 
+pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{path.stem}" for path in sorted(TESTS.glob("support/*.py"))]
 
 

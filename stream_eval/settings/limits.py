@@ -1,6 +1,6 @@
 """Limits on input, set above real use. Past one, a record is refused with its name."""
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from stream_eval.settings.section import Section
 
@@ -16,8 +16,8 @@ class Limits(Section):
 
     # Checked against the state.
     series: PositiveInt = 2_000_000
-    models: PositiveInt = 1000
-    horizon: PositiveInt = 100_000
-    pending: PositiveInt = 5_000_000
+    models: PositiveInt = 10_000
+    horizon: PositiveInt = Field(default=100_000, le=1_000_000)
+    pending: PositiveInt = 1_000_000
     label_sets: PositiveInt = 2_000_000
     quantile_sets: PositiveInt = 256

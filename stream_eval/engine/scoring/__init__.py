@@ -1,0 +1,1 @@
+"""From predictions and actuals to the additive parts of every score."""

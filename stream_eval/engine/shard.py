@@ -1,0 +1,182 @@
+"""All state of the series that share one set of settings, and the order in which it moves."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stream_eval.arrays import Array, Columns, Ints, runs, sort_order, take
+from stream_eval.engine import retention
+from stream_eval.engine.ingest.actuals import write_actuals
+from stream_eval.engine.ingest.arrivals import rounds
+from stream_eval.engine.ingest.intake import take_in_actuals, take_in_predictions
+from stream_eval.engine.ingest.predictions import write_predictions
+from stream_eval.engine.ingest.resample import Resampler
+from stream_eval.engine.outbox import Outbox
+from stream_eval.engine.profile import Profile
+from stream_eval.engine.scoring.ledger import Ledger
+from stream_eval.engine.scoring.scale import Scales
+from stream_eval.engine.spectra.floor import Floors
+from stream_eval.engine.spectra.trajectories import Trajectories
+from stream_eval.engine.spectra.watch import Watch
+from stream_eval.engine.storage.store import Store
+from stream_eval.records import Outcome
+from stream_eval.settings import Settings
+from stream_eval.timegrid import BEGINNING, END
+
+
+class Shard:
+    def __init__(self, settings: Settings, times: pl.DataType, *, live: bool, export: bool) -> None:
+        self.profile = Profile(settings)
+        self.store = store = Store(self.profile)
+        self.times, self.live = times, live
+        self.ledgers = {window: Ledger(store, window) for window in self.profile.windows}
+        self.scales = Scales(store)
+        self.floors = Floors(store)
+        self.trajectories = Trajectories(store)
+        self.watch = Watch(store)
+        self.resampler = Resampler(store) if settings.resample else None
+        self.outbox = Outbox(store, times) if export else None
+        store.observers += [*self.ledgers.values(), self.scales, self.floors, self.trajectories]
+        store.observers += [self.watch, self.watch.errors]
+
+        self.actual_stores = [store.actuals, *([self.resampler.readings] if self.resampler else [])]
+        labelled = [store.predictions, *self.actual_stores]
+        self._sweeper = retention.Sweeper(store, labelled, self.watch.alarms)
+        # `version` tells readers' caches that a series changed; `pending` is an upper bound.
+        self.activity = store.series.annex(unsettled=True, version=0, pending=END)
+        self.version = 0
+        self.caches: dict[Any, Any] = {}
+
+    def apply(self, predictions: pl.DataFrame, actuals: pl.DataFrame) -> tuple[Array, Array]:
+        outcomes = (_on_time(predictions), _on_time(actuals))
+        self._sweeper.sweep()  # not later: a batch in flight holds ids that no record does yet
+        incoming = take_in_actuals(self.store, actuals, outcomes[1], live=self.live)
+        if incoming and self.resampler:
+            incoming = self.resampler.assign_steps(incoming)
+        batches = take_in_predictions(self.store, predictions, outcomes[0]), incoming
+        # Settling waits for the next actuals or the next read, so that a table of past actuals
+        # can be followed by the predictions that were made for them.
+        for number, (forecast, observed) in enumerate(rounds(self.store, batches, outcomes)):
+            if number:
+                self.settle()
+            if forecast:
+                self._write_predictions(forecast, outcomes[0])
+            if observed:
+                self.settle()
+                self._write_actuals(observed, outcomes[1])
+        return outcomes
+
+    def settle(self) -> None:
+        """Judge the blocks that the watermarks have passed, and free what has expired."""
+        store = self.store
+        series = np.flatnonzero(self.activity["unsettled"] & (store.clock > BEGINNING))
+        if not len(series):
+            return
+        self.activity["unsettled"][series] = False
+        if self.outbox:
+            self.outbox.collect(series)
+        refresh = self.profile.refresh(store.settled(series))
+        due = refresh > self.watch.progress["data"][series]
+        if due.any():
+            self.watch.judge(series[due], refresh[due])
+            self._expire(series[due], refresh[due])
+
+    def close(self) -> None:
+        self.store.closed = True
+        self._touch(self.store.series.ids())
+
+    def drop_idle(self, now: int) -> None:
+        last = self.store.series["last_record_arrival"]
+        idle = np.flatnonzero((last > BEGINNING) & (last < now - self.profile.idle))
+        if len(idle):
+            self.settle()
+            retention.drop_series(self.store, idle)
+
+    def _write_predictions(self, batch: Columns, outcomes: Array) -> None:
+        expired = retention.expired_predictions(self.store, batch, self.scales.frozen["until"])
+        batch = _refuse(batch, expired, outcomes, Outcome.EXPIRED)
+        if self.live:
+            batch = _refuse(batch, self._past_pending_limit(batch), outcomes, Outcome.LIMIT_PENDING)
+        if len(batch["row"]):
+            write_predictions(self.store, batch, outcomes)
+            self._record(batch, outcomes, "last_record_arrival")
+
+    def _write_actuals(self, batch: Columns, outcomes: Array) -> None:
+        expired = batch["time"] <= self.store.series["actuals_after"].take(batch["series"])
+        batch = _refuse(batch, np.flatnonzero(expired), outcomes, Outcome.EXPIRED)
+        if not len(batch["row"]):
+            return
+        ranked = {name: column for name, column in batch.items() if self.live or name != "arrival"}
+        if self.resampler:
+            totals = self.resampler.combine(ranked, outcomes)
+            totals["row"] = np.arange(len(totals["time"]))
+            write_actuals(self.store, totals, np.empty_like(totals["row"]))
+        else:
+            write_actuals(self.store, ranked, outcomes)
+        self._record(batch, outcomes, "last_record_arrival", "last_actual_arrival")
+
+    def _record(self, batch: Columns, outcomes: Array, *arrival_columns: str) -> None:
+        self._touch(batch["series"])
+        if self.live:
+            series, arrival = batch["series"], batch["arrival"]
+            np.minimum.at(self.store.series["first_record_arrival"], series, arrival)
+            for name in arrival_columns:
+                np.maximum.at(self.store.series[name], series, arrival)
+        if self.outbox:
+            applied = np.isin(outcomes[batch["row"]], [Outcome.ON_TIME, Outcome.LATE])
+            self.outbox.note(batch["series"][applied], batch["time"][applied])
+
+    def _touch(self, series: Ints) -> None:
+        self.version += 1
+        self.activity["version"][series] = self.version
+        self.activity["unsettled"][series] = True
+
+    def _past_pending_limit(self, batch: Columns) -> Ints:
+        """The rows that would give a series more predictions ahead of its clock than allowed."""
+        store, pending, limit = (
+            self.store,
+            self.activity["pending"],
+            self.profile.settings.limits.pending,
+        )
+        ahead = np.flatnonzero(batch["time"] > store.clock.take(batch["series"]))
+        np.add.at(pending, batch["series"].take(ahead), 1)
+        rows = ahead[pending.take(batch["series"].take(ahead)) > limit]
+        if not len(rows):
+            return rows
+        rows = rows[sort_order(batch["series"][rows])]
+        firsts, lengths = runs(batch["series"][rows])
+        series = batch["series"][rows[firsts]]
+        which, tracks = store.tracks_of(series)
+        held = (
+            store.predictions.stop[tracks]
+            - store.predictions.latest(tracks, store.clock[series][which])
+            - 1
+        )
+        before = np.bincount(which, held, len(series)).astype(np.int64)
+        pending[series] = before + lengths
+        return rows[np.arange(len(rows)) + np.repeat(before - firsts, lengths) >= limit]
+
+    def _expire(self, series: Ints, refresh: Ints) -> None:
+        if self.profile.longest_window == END:
+            return
+        predictions, actuals = retention.expiry(
+            self.store, series, refresh, self.watch.warming_up(series)
+        )
+        for ledger in self.ledgers.values():
+            ledger.release(series, predictions)
+        self.scales.freeze(series, actuals)
+        retention.trim(self.store, series, predictions, actuals)
+        if self.resampler:
+            self.resampler.readings.drop_until(series, actuals)
+
+
+def _on_time(frame: pl.DataFrame) -> Array:
+    return np.full(frame.height, Outcome.ON_TIME, dtype=np.uint8)
+
+
+def _refuse(batch: Columns, which: Ints, outcomes: Array, outcome: Outcome) -> Columns:
+    if not len(which):
+        return batch
+    outcomes[batch["row"][which]] = outcome
+    return take(batch, np.delete(np.arange(len(batch["row"])), which))

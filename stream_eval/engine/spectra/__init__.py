@@ -1,0 +1,1 @@
+"""Predictability of the stored series, and the drift alarms that watch it."""

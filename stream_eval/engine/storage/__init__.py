@@ -1,0 +1,1 @@
+"""Columnar containers, and the store of records that is built from them."""
