@@ -40,8 +40,7 @@ def overlay_dx(
     >>> round(overlay_dx([0, 10], [0, 10], step=0.1), 3)
     0.998
     """
-    if range is not None and not 0 < range < math.inf:
-        raise InputError(f"range must be a positive number, not {range}")
+    check_range(range)
     if step is None and (max_percentage, min_percentage) != (100, 0):
         raise InputError("max_percentage and min_percentage bound the paper's grid: give a step")
     percentages = None if step is None else _grid(max_percentage, min_percentage, step)
@@ -56,6 +55,11 @@ def overlay_dx(
     if percentages is None:
         return float(overlap(abs_error, range).mean())
     return _sampled_area(abs_error, range, percentages)
+
+
+def check_range(range: float | None) -> None:
+    if range is not None and not 0 < range < math.inf:
+        raise InputError(f"range must be a positive number, not {range}")
 
 
 def _grid(highest: float, lowest: float, step: float) -> Floats:

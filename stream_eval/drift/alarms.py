@@ -21,12 +21,20 @@ _SCP_CEILING = 1.02
 _NEGLIGIBLE = 1e-9
 
 
+def _data_cusum(per_block: int) -> Cusum:
+    return Cusum(per_block, slack=1.5, threshold=3, fewest=1.4 * per_block, least_spread=0.17)
+
+
+def model_cusum(per_block: int) -> Cusum:
+    """One wild forecast stays in a block's worth of entries, so it takes one more than that."""
+    return Cusum(per_block, slack=1.5, threshold=2.75, fewest=per_block + 1, least_spread=0.12)
+
+
 def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events:
     """Alarm when SCP falls. `before` and `after` are values of SCP."""
-    per_block = _refreshes(block)
-    detector = Cusum(per_block, slack=1.5, threshold=3, fewest=1.4 * per_block, least_spread=0.17)
     # On a log scale, the unexplained share is equally noisy for easy and for hard series.
-    events = detector.watch(state, rows, np.log(_SCP_CEILING - blocks.scp), _trust(blocks, block))
+    signal = np.log(_SCP_CEILING - blocks.scp)
+    events = _data_cusum(_refreshes(block)).watch(state, rows, signal, _trust(blocks, block))
     before = np.clip(_SCP_CEILING - np.exp(events.before), 0, 1)
     return events._replace(before=before, after=blocks.scp[events.entry])
 
@@ -34,17 +42,15 @@ def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events
 @np.errstate(all="ignore")
 def watch_model(state: State, rows: Ints, mse: Floats, blocks: BlockScp, block: int) -> Events:
     """Alarm when the block's mse rises against `mse_lb`. `before` and `after` are their ratio."""
-    per_block = _refreshes(block)
-    detector = Cusum(per_block, slack=1.5, threshold=2.75, fewest=per_block + 1, least_spread=0.12)
     negligible = _NEGLIGIBLE * blocks.variance
     ratio = np.maximum(mse, negligible) / np.maximum(blocks.mse_lb, negligible)
-    events = detector.watch(state, rows, np.log(ratio), _trust(blocks, block))
+    events = model_cusum(_refreshes(block)).watch(state, rows, np.log(ratio), _trust(blocks, block))
     return events._replace(before=np.exp(events.before), after=ratio[events.entry])
 
 
 def warming_up(state: State, rows: Ints, block: int) -> Bools:
     """Whether each detector, of either kind, has seen too little to raise an alarm."""
-    return state["seen"][rows] < baseline.WARM_UP * _refreshes(block)
+    return baseline.warming_up(state, rows, _refreshes(block))
 
 
 def _refreshes(block: int) -> int:

@@ -10,17 +10,20 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from stream_eval.arrays import Floats, Ints, ranges, runs
+from stream_eval.arrays import Bools, Floats, Ints, ranges, runs
 
 State: TypeAlias = Mapping[str, Floats]
 
-WARM_UP = 12  # blocks
-
+_WARM_UP = 12  # blocks
 _MEMORY = 32  # blocks
 _EXTREMES = 2  # samples tamed at either end: an outlier passes through two blocks
 _SAMPLES = tuple(f"sample_{age}" for age in range(_MEMORY, -1, -1))  # oldest first
 
 COLUMNS = dict.fromkeys(("seen", *_SAMPLES), 0.0)
+
+
+def warming_up(state: State, rows: Ints, per_block: int) -> Bools:
+    return state["seen"][rows] < _WARM_UP * per_block
 
 
 def follow(state: State, rows: Ints, signal: Floats, per_block: int) -> tuple[Floats, Floats]:
@@ -44,7 +47,7 @@ def follow(state: State, rows: Ints, signal: Floats, per_block: int) -> tuple[Fl
 
     # The newest sample is left out: it overlaps the entries that are being judged.
     centre, spread = np.full((2, len(rows)), np.nan)
-    warm = np.flatnonzero(blocks >= WARM_UP)
+    warm = np.flatnonzero(blocks >= _WARM_UP)
     starts, lengths = runs(oldest[warm])
     samples = sliding_window_view(timeline, _MEMORY)[oldest[warm[starts]]]
     moments = _winsorised(samples, np.minimum(blocks[warm[starts]], _MEMORY))

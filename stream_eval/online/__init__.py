@@ -1,0 +1,1 @@
+"""Parts for users of River: a metric, drift detectors and a rolling-origin backtest."""
