@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from stream_eval.metrics import TOLERANCES, overlay_share
 from stream_eval.outputs.report.figures import (
     ALARM,
     GREY,
@@ -38,11 +39,16 @@ class Charts:
 
     def overlay(self) -> Figure | None:
         figure = Figure(
-            axis("Tolerance (share of the series' range)", range=[0, 1], tickformat=".0%"),
+            axis("Tolerance (share of the series' range)", tickformat=".0%"),
             axis("Pairs within tolerance", range=[0, 1.02], **_SHARE),
         )
-        for key, curve in self._by_model(_pooled_overlay(self.view)):
-            figure.line(key, curve["share"], curve["tolerance"])
+        points = [overlay_share(tolerance).name for tolerance in TOLERANCES]
+        curves = finish(self.view.parts, ["model"], points).drop_nulls()
+        for key, curve in self._by_model(curves):
+            figure.line(key, pl.Series(curve.select(points).row(0)), pl.Series(TOLERANCES) / 100)
+        # Good models fill the curve early, and would be a blur in the chart's corner.
+        full = (t for t, p in zip(TOLERANCES, points, strict=True) if (curves[p] > 0.99).all())
+        figure.x_axis["range"] = [0, max(10, next(full, 100)) / 100]
         return figure if figure.traces else None
 
     def forecast(self) -> Figure | None:
@@ -56,13 +62,13 @@ class Charts:
                 reach = span * tolerance / 200
                 key = Key(f"{tolerance}% band", Pen(shade, width=10))
                 figure.band(key, actual - reach, actual + reach)
+        figure.line(Key("Actual", Pen(INK)), actual)
         for place, (key, rows) in enumerate(self._by_model(forecasts)):
             aligned = actuals.join(
                 rows, left_on="time", right_on="target_time", how="left", maintain_order="left"
             )
             thin = Key(key.name, replace(key.pen, width=1.5), place < _FORECASTS_AT_FIRST)
             figure.line(thin, aligned["value"], connectgaps=True)
-        figure.line(Key("Actual", Pen(INK, width=1.5)), actual)
         return figure
 
     def error_by_horizon(self, step: str) -> Figure | None:
@@ -71,7 +77,7 @@ class Charts:
         figure = self._horizon_lines(parts, "rmse", step, y_axis)
         floor = finish(parts, ["horizon"], ["linear_mse"])
         if self.view.floor is not None:
-            series = self.view.ranking.filter(step=step).select("series")
+            series = self.view.scope.ranking.filter(step=step).select("series")
             floors = self.view.floor.join(series, on="series")
             floor = floors.group_by("horizon").agg(pl.col("linear_mse").mean())
         floor = floor.drop_nulls("linear_mse").sort("horizon")
@@ -107,11 +113,16 @@ class Charts:
         )
         y_axis = axis("SCP (1 is fully predictable)", range=[-0.03, 1.03], hoverformat=".2f")
         figure = Figure(time_axis(curve["time"]), y_axis, values(curve["time"]))
-        if self.view.series is None:
+        if self.view.scope.series is None:
             figure.band(
                 Key("Middle 80% of series", Pen("#ebedef", width=10)), curve["low"], curve["high"]
             )
-        figure.line(Key("SCP" if self.view.series else "Median series", Pen(INK)), curve["mid"])
+        figure.line(
+            Key("SCP" if self.view.scope.series else "Median series", Pen(INK)), curve["mid"]
+        )
+        for (name,), rows in self.view.harder.group_by("series", maintain_order=True):
+            rows = rows.gather_every(rows.height // _MOST_POINTS + 1)
+            figure.line(Key(name, Pen(ALARM, width=1.5)), rows["scp"], rows["time"])
         self._mark_alarms(figure, history["time"])
         return figure
 
@@ -159,9 +170,9 @@ class Charts:
         return figure
 
     def _mark_alarms(self, figure: Figure, times: pl.Series) -> None:
-        recent = self.view.alarms.filter(pl.col("time") >= times[0]).sort("time")
+        recent = self.view.scope.alarms.filter(pl.col("time") >= times[0]).sort("time")
         for kind, name, pen in (
-            ("predictability", "Alarm: data got harder", Pen(ALARM, "solid", 1.5)),
+            ("predictability", "Alarm: data got harder", Pen(ALARM, "dash", 1.5)),
             ("model", "Alarm: model got worse", Pen(GREY, "dot", 1.5)),
         ):
             alarms = recent.filter(kind=kind).tail(_MOST_MARKS)
@@ -174,7 +185,3 @@ class Charts:
             ]
             if marks:
                 figure.add(Key(name, pen), *marks)
-
-
-def _pooled_overlay(view: View) -> pl.DataFrame:
-    return view.overlay.drop_nulls("share").sort("tolerance")

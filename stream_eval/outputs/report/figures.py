@@ -9,10 +9,10 @@ import polars as pl
 
 Spec: TypeAlias = dict[str, Any]
 
-# From Okabe and Ito's and Paul Tol's palettes, which readers with colour blindness can tell apart.
+# Okabe and Ito's palette first, which readers with colour blindness can tell apart.
 COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
-    *("#d55e00", "#332288", "#999933", "#882255", "#44aa99"),
+    *("#d55e00", "#332288", "#999933", "#882255", "#8c6d46"),
 )
 _DASHES = ("solid", "dot", "dashdot")
 INK, GREY, ALARM, BAND = "#1b2430", "#667085", "#b42318", "rgba(102, 112, 133, 0.13)"

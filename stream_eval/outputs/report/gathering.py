@@ -1,20 +1,21 @@
 """Choose what a report shows: which window, which series first, and which get a page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import polars as pl
 
-from stream_eval.outputs.report.view import View, read_view
+from stream_eval.outputs.report.view import Scope, View, read_view
 from stream_eval.records import Kind, Outcome
+from stream_eval.settings import Settings
 from stream_eval.tables import Tables
 from stream_eval.timegrid import SECOND
 
 DETAILED_SERIES = 12
 
 # How many pairs the sections that visit each one may read. A live page holds up ingestion.
-LIVE_SAMPLE = 100_000
+LIVE_SAMPLE = 200_000
 FILE_SAMPLE = 1_000_000
 
 
@@ -25,10 +26,8 @@ class Report:
     made: datetime
     records: Mapping[tuple[Kind, Outcome], int]
     notes: tuple[str, ...]
-    windows: tuple[str, ...]
-    window: str | None = None
-    models: tuple[str, ...] = ()  # of the whole fleet, so that each keeps its colour
-    views: tuple[View, ...] = ()  # the page opens on the first
+    models: tuple[str, ...]  # of the whole fleet, so that each keeps its colour
+    views: tuple[View, ...]  # the page opens on the first
 
 
 def gather(
@@ -42,41 +41,45 @@ def gather(
     window: str | None = None,
 ) -> Report:
     """Read all that a page needs. It opens on `series`, or else on the whole fleet."""
-    made, windows = datetime.now(UTC), tuple(tables.windows)
-    report = Report(title, live, made, dict(records), tuple(notes), windows)
+    made = datetime.now(UTC)
     status = tables.status(now=int(made.timestamp() * SECOND) if live else None)
-    if status.is_empty():
-        return report
-    if window not in (None, *windows):
-        notes = (f"There is no window “{window}”, so this page shows “{windows[0]}”.", *notes)
+    if window not in (None, *tables.windows):
+        notes = (f"There is no window “{window}”.", *notes)
     if series is not None and series not in status["series"]:
         notes, series = (f"There is no series named “{series}”.", *notes), None
-    window = window if window in windows else windows[0]
-
-    scores = tables.scores(
-        ("series", "model"), window=window, metrics=("n", "mae", "overlay_dx", "skill")
-    )
-    alarms = tables.alarms()
-    ranking = _worst_first(status, scores, alarms)
 
     def view(name: str | None) -> View:
-        frames = [ranking, scores, alarms]
-        if name is not None:
-            frames = [frame.filter(pl.col("series") == name) for frame in frames]
-        sample = _sample(frames[0], LIVE_SAMPLE if live else FILE_SAMPLE)
-        return read_view(tables, window, name, sample, *frames)
+        scope = _scope(tables, status, name, window)
+        return read_view(tables, scope, _sample(scope, LIVE_SAMPLE if live else FILE_SAMPLE))
 
-    views = tuple(map(view, _pages(ranking["series"], series, live)))
-    models = tuple(scores["model"].unique().sort())
-    return replace(report, notes=tuple(notes), window=window, models=models, views=views)
+    if status.height < 2:
+        views = [view(name) for name in status["series"]]
+    elif live:
+        views = [view(series)]
+    else:
+        fleet = view(None)
+        names = dict.fromkeys([series, None, *fleet.scope.ranking["series"].head(DETAILED_SERIES)])
+        views = [fleet if name is None else view(name) for name in names]
+    models = tables.scores("model", metrics="n")["model"].unique().sort()
+    return Report(title, live, made, dict(records), tuple(notes), tuple(models), tuple(views))
 
 
-def _pages(worst_first: pl.Series, asked_for: str | None, live: bool) -> list[str | None]:
-    """The series that get a view, None being the fleet. A live page fetches others on demand."""
-    if len(worst_first) == 1:
-        return [worst_first[0]]
-    others = [] if live else [None, *worst_first.head(DETAILED_SERIES)]
-    return list(dict.fromkeys([asked_for, *others]))
+def _scope(tables: Tables, status: pl.DataFrame, series: str | None, window: str | None) -> Scope:
+    settings, windows = tables.settings or Settings(), tables.windows
+    overrides = [None, *range(len(settings.overrides))]
+    if series is not None:
+        status = status.filter(pl.col("series") == series)
+        overrides = [settings.override_for(series)]
+        windows = list(settings.with_override(overrides[0]).window)
+    window = window if window is not None and window in windows else windows[0]
+    partial = len(windows) > 1 and any(
+        window not in settings.with_override(override).window for override in overrides
+    )
+    metrics = ("n", "mae", "overlay_dx", "skill")
+    scores = tables.scores(("series", "model"), window=window, series=series, metrics=metrics)
+    alarms = tables.alarms(series=series)
+    ranking = _worst_first(status, scores, alarms)
+    return Scope(series, window, windows, partial, ranking, scores, alarms)
 
 
 def _worst_first(status: pl.DataFrame, scores: pl.DataFrame, alarms: pl.DataFrame) -> pl.DataFrame:
@@ -85,22 +88,17 @@ def _worst_first(status: pl.DataFrame, scores: pl.DataFrame, alarms: pl.DataFram
     causes = alarms.group_by("series").agg(
         alarms=pl.col("kind").filter("active").unique().sort(), ever_alarmed=pl.lit(True)
     )
+    quiet = pl.col("alarms").list.len().fill_null(0) == 0
     return (
-        status.join(best.drop("step", "window", strict=False), on="series", how="left")
+        status.join(best.drop("step", strict=False), on="series", how="left")
         .join(causes, on="series", how="left")
-        .sort(
-            pl.col("alarms").list.len().fill_null(0) == 0,
-            "ever_alarmed",
-            "overlay_dx",
-            "series",
-            nulls_last=True,
-        )
+        .sort(quiet, "ever_alarmed", "overlay_dx", "series", nulls_last=True)
     )
 
 
-def _sample(ranking: pl.DataFrame, pairs: int) -> list[str]:
+def _sample(scope: Scope, pairs: int) -> list[str]:
     """As many series as fit, at least one, drawn alike at each refresh and blind to scores."""
-    drawn = ranking.sort(pl.col("predictions") == 0, pl.col("series").hash())
+    drawn = scope.ranking.sort(pl.col("n").is_null(), pl.col("series").hash())
     # Spectra make a series cost something even when it has no pairs.
     cost = drawn["predictions"].clip(lower_bound=1000).cum_sum()
     return drawn["series"].head(max(1, int((cost <= pairs).sum()))).to_list()

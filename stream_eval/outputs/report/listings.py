@@ -1,5 +1,6 @@
 """The rows of the report's tables."""
 
+import calendar
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -30,6 +31,11 @@ _MEANINGS = {
 }
 
 
+def pooled(mean: str) -> pl.Expr:
+    """A mean over pairs, from the means of their groups."""
+    return ((pl.col(mean) * pl.col("n")).sum() / pl.col("n").sum()).fill_nan(None)
+
+
 def model_scores(view: View) -> pl.DataFrame:
     """Each model over all horizons, the lowest MAE first."""
     return finish(view.parts, ["model"]).sort("mae", "model", nulls_last=True)
@@ -46,15 +52,13 @@ def coverage_widths(view: View) -> list[str]:
 def worst_slices(view: View) -> list[Row]:
     """Where a model's MAE is furthest above its own average, each slice named once."""
     found = []
-    for key, parts in view.slices.items():
-        sums = parts.group_by("model", value=pl.col(key).cast(pl.String)).agg(
-            pl.col("n", "abs_error", "error").sum()
+    for key, scores in view.slices.items():
+        sliced = scores.group_by("model", value=pl.col(key).cast(pl.String)).agg(
+            pl.col("n").sum(), pooled("mae"), pooled("bias")
         )
-        usual = pl.col("abs_error").sum().over("model") / pl.col("n").sum().over("model")
-        mae = pl.col("abs_error") / pl.col("n")
+        excess = pl.col("mae") / pooled("mae").over("model") - 1
         found += (
-            sums.with_columns(key=pl.lit(key), mae=mae, bias=pl.col("error") / pl.col("n"))
-            .with_columns(excess=(mae / usual - 1).fill_nan(None))
+            sliced.with_columns(key=pl.lit(key), excess=excess.fill_nan(None))
             .filter(pl.col("n") >= SLICE_MINIMUM, pl.col("excess") > 0.005)
             .drop_nulls("value")
             .sort(-pl.col("excess"), "model", "value")
@@ -63,6 +67,25 @@ def worst_slices(view: View) -> list[Row]:
             .to_dicts()
         )
     return sorted(found, key=lambda row: -row["excess"])[:_SHOWN_SLICES]
+
+
+def slice_name(key: str, value: str) -> str:
+    """
+    >>> slice_name("weekday", "7"), slice_name("hour", "8"), slice_name("site", "north")
+    ('Sunday', '08:00–08:59', 'north')
+    """
+    match key:
+        case "hour":
+            return f"{value:0>2}:00–{value:0>2}:59"
+        case "weekday":
+            return calendar.day_name[int(value) - 1]
+        case "month":
+            return calendar.month_name[int(value)]
+        case "load":
+            return f"{value} of actuals, by size"
+        case "regime":
+            return f"{value} predictability"
+    return value
 
 
 def outcomes(records: Mapping[tuple[Kind, Outcome], int]) -> list[Row]:

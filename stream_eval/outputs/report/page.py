@@ -14,6 +14,7 @@ from stream_eval.outputs.report.charts import Charts
 from stream_eval.outputs.report.figures import Key, Pen, model_pens
 from stream_eval.outputs.report.gathering import Report
 from stream_eval.outputs.report.view import View
+from stream_eval.records import DEFAULT_SERIES
 
 _CHARTED_MODELS = 12
 
@@ -42,8 +43,9 @@ def render(report: Report, *, library: bool = True) -> str:
         report=report,
         pens=pens,
         views=[_findings(view, pens) for view in report.views],
-        detailed={view.series for view in report.views},
+        detailed={view.scope.series for view in report.views},
         outcomes=listings.outcomes(report.records),
+        unnamed_series=DEFAULT_SERIES,
         slice_minimum=listings.SLICE_MINIMUM,
         policy=_LIVE_POLICY if report.live else _POLICY,
         script=_SCRIPT,
@@ -60,10 +62,12 @@ def _findings(view: View, pens: dict[str, Pen]) -> dict[str, Any]:
         "summary": verdict.summary(view, wins),
         "wins": wins,
         "caveats": verdict.caveats(view),
-        "alarms": view.alarms.sort("active", "time", "series", descending=[True, True, False]),
+        "alarms": view.scope.alarms.sort(
+            "active", "time", "series", descending=[True, True, False]
+        ),
         "models": models,
         "widths": listings.coverage_widths(view),
-        "steps": view.ranking["step"].unique().sort().to_list(),
+        "steps": view.scope.ranking["step"].unique().sort().to_list(),
         "slices": listings.worst_slices(view),
         "charts": Charts(view, keys),
     }
@@ -81,6 +85,7 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     for name in ("number", "ratio", "percent", "count", "moment", "listing"):
         environment.filters[name] = getattr(wording, name)
+    environment.filters["slice_name"] = listings.slice_name
     return environment.get_template("page.html")
 
 

@@ -1,11 +1,14 @@
 """The findings that a report opens with: who wins where, and how far to trust that."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
 
+from stream_eval.outputs.report.listings import pooled
 from stream_eval.outputs.report.view import View
 from stream_eval.outputs.report.wording import count, listing, number, ranges
+from stream_eval.records import DEFAULT_MODEL
 from stream_eval.tables import finish
 
 _METRICS = ("n", "mae", "skill", "skill_naive")
@@ -32,16 +35,14 @@ class Win:
         text = f"{noun} {listing(ranges(known), _SHOWN_RANGES)}" if known else "No issue time"
         return f"{text} at step {self.step}" if self.step else text
 
-    @property
-    def beats_baselines(self) -> bool | None:
-        skills = [skill for skill in (self.skill, self.skill_naive) if skill is not None]
-        return min(skills) > 0 if skills else None
-
 
 def wins(parts: pl.DataFrame) -> list[Win]:
     """From parts by model and horizon, in the order of each win's first horizon."""
     if "step" not in parts.columns:
         parts = parts.with_columns(step=pl.lit(None, pl.String))
+    # With no issue time, the naive baseline sees the actual just before the target. A day-ahead
+    # forecast did not, so the two are not compared.
+    parts = parts.with_columns(pl.col("naive_error") * pl.col("horizon").is_not_null())
     place = ["step", "horizon"]
     best = (
         finish(parts, [*place, "model"], _METRICS)
@@ -52,7 +53,7 @@ def wins(parts: pl.DataFrame) -> list[Win]:
         .with_columns(pl.col("skill", "skill_naive").sign())
     )
     alike = ["step", "model", "tied_with", "skill", "skill_naive", pl.col("horizon").is_null()]
-    best = best.with_columns(win=pl.int_range(pl.len()).min().over(alike))
+    best = best.with_row_index("win").with_columns(pl.col("win").min().over(alike))
     chosen = parts.join(best.select(*place, "model", "win"), on=[*place, "model"], nulls_equal=True)
     return [
         Win(**win)
@@ -65,54 +66,59 @@ def wins(parts: pl.DataFrame) -> list[Win]:
     ]
 
 
-def headline(found: list[Win]) -> str:
-    """Which model wins the most horizons."""
-    won: dict[str, int] = {}
-    for win in found:
-        for model in (win.model, *win.tied_with):
-            won[model] = won.get(model, 0) + len(win.horizons)
-    total = sum(len(win.horizons) for win in found)
-    leaders = [model for model in won if won[model] == max(won.values())]
-    names, each = listing(leaders), won[leaders[0]] < total and len(leaders) > 1
-    verb = "has" if len(leaders) == 1 else "each have" if each else "share"
-    return f"{names} {verb} the lowest error{_share(won[leaders[0]], total)}."
+def summary(view: View, found: list[Win]) -> list[str]:
+    """The verdict's first lines."""
+    if view.parts.is_empty():
+        return ["There are no predictions to score in this window."]
+    if not found:
+        return ["No prediction in this window has met its actual."]
+    models = view.parts.filter(pl.col("n") > 0)["model"].unique()
+    if len(models) == 1:
+        return [_against_baselines(found, "The model" if DEFAULT_MODEL in models else models[0])]
+    alone = len({win.model for win in found}) == 1 and not any(win.tied_with for win in found)
+    return [_leaders(found), _against_baselines(found, "It" if alone else "The best model")]
 
 
-def baseline_verdict(found: list[Win], subject: str) -> str:
-    compared = [win for win in found if win.beats_baselines is not None]
-    if not compared:
-        return "There are too few past actuals to compare with a baseline."
-    total = sum(len(win.horizons) for win in compared)
-    lost = sum(len(win.horizons) for win in compared if not win.beats_baselines)
-    if lost:
-        return f"{subject} is no better than a simple baseline{_share(lost, total)}."
-    both = all(None not in (win.skill, win.skill_naive) for win in compared)
-    return f"{subject} beats {'both baselines' if both else 'the baseline'}{_share(total, total)}."
+def _leaders(found: list[Win]) -> str:
+    won = Counter(
+        model for win in found for model in (win.model, *win.tied_with) for _ in win.horizons
+    )
+    most, total = max(won.values()), sum(len(win.horizons) for win in found)
+    leaders = [model for model in won if won[model] == most]
+    verb = "has" if len(leaders) == 1 else "share" if most == total else "each have"
+    return f"{listing(leaders)} {verb} the lowest error{_at(most, total)}."
 
 
-def _share(some: int, horizons: int) -> str:
+def _against_baselines(found: list[Win], subject: str) -> str:
+    outcomes = {}
+    for name, metric in (("seasonal", "skill"), ("naive", "skill_naive")):
+        skills = [getattr(win, metric) for win in found for _ in win.horizons]
+        if beaten := [skill > 0 for skill in skills if skill is not None]:
+            where = _at(sum(beaten), len(beaten)) if any(beaten) else ""
+            outcomes[name] = ("beats" if any(beaten) else "does not beat", where)
+    if not outcomes:
+        return f"{subject} cannot be compared with a baseline yet."
+    if len(outcomes) == 2 and outcomes["seasonal"] == outcomes["naive"]:
+        verb, where = outcomes["naive"]
+        return (
+            f"{subject} {verb} {'both baselines' if verb == 'beats' else 'either baseline'}{where}."
+        )
+    clauses = (f"{verb} the {name} baseline{where}" for name, (verb, where) in outcomes.items())
+    return f"{subject} {', and '.join(clauses)}."
+
+
+def _at(some: int, horizons: int) -> str:
     if horizons == 1:
         return ""
     return " at every horizon" if some == horizons else f" at {some:,} of {horizons:,} horizons"
 
 
-def summary(view: View, found: list[Win]) -> list[str]:
-    """The verdict's first lines."""
-    if not found:
-        if view.parts.is_empty():
-            return ["There are no predictions to score in this window."]
-        return ["No prediction in this window has met its actual."]
-    models = view.scores.filter(pl.col("n") > 0)["model"].unique()
-    if len(models) == 1:
-        return [baseline_verdict(found, models[0])]
-    alone = len({win.model for win in found}) == 1 and not any(win.tied_with for win in found)
-    return [headline(found), baseline_verdict(found, "It" if alone else "The best model")]
-
-
 def caveats(view: View) -> list[str]:
     """Why the models' errors may not be comparable."""
     found = []
-    scored = view.scores.filter(pl.col("n") > 0)
+    if view.scope.partial:
+        found.append("Series that are set to other windows are left out of these scores.")
+    scored = view.scope.scores.filter(pl.col("n") > 0)
     everywhere = scored["series"].n_unique()
     partial = scored["model"].value_counts().filter(pl.col("count") < everywhere)["model"].sort()
     if len(partial):
@@ -131,10 +137,8 @@ def caveats(view: View) -> list[str]:
 
 
 def _on_shared_pairs(shared: pl.DataFrame) -> str:
-    pooled = shared.group_by("model").agg(
-        pl.col("n").sum(), mae=(pl.col("mae") * pl.col("n")).sum() / pl.col("n").sum()
-    )
-    best = pooled.filter(pl.col("n") > 0).sort("mae", "model")
+    scores = shared.group_by("model").agg(pl.col("n").sum(), pooled("mae"))
+    best = scores.drop_nulls("mae").sort("mae", "model")
     if best.is_empty():
         return "They have no pair in common."
     model, n, mae = best.row(0)

@@ -1,31 +1,44 @@
 """The frames behind one view, which is the fleet or one series. Each has a bounded cost."""
 
-import json
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
 
+from stream_eval.errors import InputError
 from stream_eval.tables import Tables
 
-SHOWN_TARGETS = 336
-FLOOR_HORIZONS = 48
-SLICED_LABELS = 4
-_CALENDAR_SLICES = ("hour", "weekday", "month")
-_DATA_SLICES = ("load", "extremum", "regime")
+_SHOWN_TARGETS = 336
+_FLOOR_HORIZONS = range(1, 49)
+_SLICES = ("hour", "weekday", "month", "holiday", "load", "extremum", "regime")
+_SLICED_LABELS = 4
+
+
+@dataclass(frozen=True)
+class Scope:
+    series: str | None  # None for the fleet
+    window: str
+    windows: list[str]
+    partial: bool  # whether settings can leave some of its series without this window
+    ranking: pl.DataFrame  # a row for each series, the worst first
+    scores: pl.DataFrame  # by series and model
+    alarms: pl.DataFrame
+
+    @property
+    def featured(self) -> str:
+        return str(self.ranking["series"][0])
 
 
 @dataclass(frozen=True)
 class View:
-    series: str | None
-    ranking: pl.DataFrame  # a row for each series, the worst first
-    scores: pl.DataFrame  # by series and model
-    alarms: pl.DataFrame
+    scope: Scope
     parts: pl.DataFrame  # by model and horizon
-    overlay: pl.DataFrame
 
-    # Of the first series in the ranking, over its latest targets.
+    # Of the featured series, over its latest targets.
     actuals: pl.DataFrame
     forecasts: pl.DataFrame
+
+    harder: pl.DataFrame  # a fleet's first series whose data got harder: its SCP over time
 
     # Of a sample of the series.
     sampled: int
@@ -38,57 +51,38 @@ class View:
     floor: pl.DataFrame | None  # only when there are no horizons to take it from
 
     @property
-    def featured(self) -> str:
-        return str(self.ranking["series"][0])
-
-    @property
     def sample_note(self) -> str:
-        if self.sampled == self.ranking.height:
+        everyone = self.scope.ranking.height
+        if self.sampled == everyone:
             return ""
-        return f"From a sample of {self.sampled:,} of the {self.ranking.height:,} series."
+        return f"From a sample of {self.sampled:,} of the {everyone:,} series."
 
 
-def read_view(
-    tables: Tables,
-    window: str,
-    series: str | None,
-    sample: list[str],
-    ranking: pl.DataFrame,
-    scores: pl.DataFrame,
-    alarms: pl.DataFrame,
-) -> View:
-    parts = tables.parts(("model", "horizon"), window=window, series=series)
-    featured = ranking["series"][0]
-    pairs = tables.pairs(window=window, series=featured)
-    actuals = _latest_actuals(tables.actuals(window=window, series=featured), pairs)
-    uneven = tables.uneven_coverage(window=window, series=sample)
+def read_view(tables: Tables, scope: Scope, sample: list[str]) -> View:
+    window = scope.window
+    parts = tables.parts(("model", "horizon"), window=window, series=scope.series)
+    pairs = tables.pairs(window=window, series=scope.featured)
+    actuals = _latest_actuals(tables.actuals(window=window, series=scope.featured), pairs)
     shared = None
-    if uneven:
-        shared = tables.scores(
-            ("model",), window=window, series=sample, metrics=("n", "mae"), common=True
-        )
-    has_horizons = (parts.filter(pl.col("horizon") > 0)["n"] > 0).any()
-    horizons = range(1, FLOOR_HORIZONS + 1)
+    if uneven := tables.uneven_coverage(window=window, series=sample):
+        shared = tables.scores("model", window=window, series=sample, metrics="n,mae", common=True)
+    has_horizons = parts.filter(pl.col("horizon") > 0)["n"].sum() > 0
+    harder = scope.ranking.filter(pl.col("alarms").list.contains("predictability"))["series"]
+    harder_names = harder.head(1).to_list() if scope.series is None else []
     return View(
-        series=series,
-        ranking=ranking,
-        scores=scores,
-        alarms=alarms,
+        scope=scope,
         parts=parts,
-        overlay=tables.overlay_curve(("model",), window=window, series=series),
         actuals=actuals,
         forecasts=_freshest_forecasts(pairs, actuals),
+        harder=tables.scp_history(window=window, series=harder_names),
         sampled=len(sample),
         uneven=uneven,
         shared=shared,
         histogram=tables.error_histogram(window=window, series=sample),
-        slices={
-            key: tables.parts(("model", key), window=window, series=sample)
-            for key in _slice_keys(tables, pairs)
-        },
+        slices=_slices(tables, window, sample),
         predictability=tables.predictability(window=window, series=sample),
         scp_history=tables.scp_history(window=window, series=sample),
-        floor=None if has_horizons else tables.horizon_curve(horizons, series=sample),
+        floor=None if has_horizons else tables.horizon_curve(_FLOOR_HORIZONS, series=sample),
     )
 
 
@@ -97,7 +91,7 @@ def _latest_actuals(actuals: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     targets = pairs.drop_nulls("actual")["target_time"].unique()
     if len(targets):
         actuals = actuals.filter(pl.col("time").is_in(targets.implode()))
-    return actuals.sort("time").tail(SHOWN_TARGETS)
+    return actuals.sort("time").tail(_SHOWN_TARGETS)
 
 
 def _freshest_forecasts(pairs: pl.DataFrame, actuals: pl.DataFrame) -> pl.DataFrame:
@@ -109,13 +103,11 @@ def _freshest_forecasts(pairs: pl.DataFrame, actuals: pl.DataFrame) -> pl.DataFr
     )
 
 
-def _slice_keys(tables: Tables, pairs: pl.DataFrame) -> list[str]:
-    """The slices that apply, with the record labels that the featured series has."""
-    keys = [*_DATA_SLICES]
-    if pairs["target_time"].dtype.is_temporal():
-        keys += _CALENDAR_SLICES
-        if tables.settings and tables.settings.country:
-            keys.append("holiday")
-    label_sets = pairs["labels"].drop_nulls().head(1000).unique()
-    labels = {name for text in label_sets for name in json.loads(text)}
-    return keys + sorted(labels - {*keys, *pairs.columns})[:SLICED_LABELS]
+def _slices(tables: Tables, window: str, sample: list[str]) -> dict[str, pl.DataFrame]:
+    slices = {}
+    for key in (*_SLICES, *sorted(tables.label_names)[:_SLICED_LABELS]):
+        # Some do not apply: the calendar to step numbers, or holidays without a country.
+        with suppress(InputError):
+            by = ("model", key)
+            slices[key] = tables.scores(by, window=window, series=sample, metrics="n,mae,bias")
+    return slices

@@ -13,12 +13,13 @@ const LAYOUT = {
   font: { family: getComputedStyle(main).fontFamily, size: 11, color: "#5b6576" },
   margin: { l: 52, r: 18, t: 8, b: 44 },
   showlegend: false,
+  bargap: 0.4,
   hovermode: "x unified",
   hoverlabel: { namelength: -1, bordercolor: "#e2e5ea" },
   // On a touch screen, a drag must scroll the page.
   dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
   xaxis: { ...AXIS, showgrid: false, ticks: "outside", tickcolor: "#b8bfca", linecolor: "#b8bfca" },
-  yaxis: AXIS,
+  yaxis: { ...AXIS, ticklabelstandoff: 4 },
 };
 const CONFIG = { displayModeBar: false, responsive: true };
 
@@ -84,6 +85,10 @@ function browseFile() {
     const series = new URLSearchParams(location.hash.slice(1)).get("series") ?? undefined;
     show([...((location.hash && views.get(series)) || opening).cloneNode(true).childNodes]);
   };
+  document.getElementById("pick")?.addEventListener("change", ({ target }) => {
+    location.hash = target.value;
+    target.selectedIndex = 0;
+  });
   addEventListener("hashchange", () => {
     open();
     scrollTo(0, 0);
