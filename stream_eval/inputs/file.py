@@ -1,0 +1,160 @@
+"""Read one file into records."""
+
+import csv
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from stream_eval.errors import InputError
+from stream_eval.inputs.ambiguities import possible_keys, refuse_hidden_key, refuse_repeated_hour
+from stream_eval.inputs.cells import is_text
+from stream_eval.inputs.columns import SAMPLE_ROWS, Dialect, parse_columns, plan_for
+from stream_eval.inputs.conditions import Condition
+from stream_eval.inputs.formats import open_sheet
+from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
+from stream_eval.inputs.names import trim_names
+from stream_eval.inputs.nesting import flatten
+from stream_eval.inputs.paths import STANDARD_INPUT, hub_model, path_columns
+from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, Plan, find_column
+from stream_eval.inputs.reshape import to_records
+from stream_eval.inputs.time_forms import in_known_years, parse_like
+from stream_eval.records import Kind
+from stream_eval.settings import Settings
+
+_NOT_UTF8 = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
+
+
+@dataclass
+class File:
+    loaded: Loaded
+    plan: Plan
+    columns: list[str]
+
+
+def read_file(path: Path, kind: Kind, settings: Settings, *, with_actuals: bool) -> File:
+    """A file of predictions gives the actuals beside them too, if asked `with_actuals`."""
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    try:
+        file = _read(path, kind, settings, with_actuals)
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {settings.encoding or 'UTF-8'} text: {_NOT_UTF8}"
+        ) from None
+    except (
+        InputError,
+        OSError,
+        EOFError,
+        zlib.error,
+        csv.Error,
+        pl.exceptions.PolarsError,
+    ) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        hint = f": {_NOT_UTF8}" if "invalid utf-8" in cause.lower() else ""
+        raise InputError(f"{name}: {cause}{hint}") from None
+    file.loaded.assign(source=name)
+    return file
+
+
+def condition_column(condition: Condition, plan: Plan, columns: list[str]) -> str | None:
+    """A condition names a column, or the field that a column holds."""
+    field = "time" if condition.column == "target_time" and plan.forecasts else condition.column
+    return find_column(condition.column, columns) or plan.fields.get(field)
+
+
+def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> File:
+    sheet = open_sheet(path, kind, settings)
+    cells = _complete(sheet.cells, path, settings)
+    sample = cells.head(SAMPLE_ROWS).collect()
+    if sample.is_empty():
+        sample = sample.clear(1)
+    cells, sample = _join_date_and_time(cells, sample)
+    plan = plan_for(sample, kind, settings, infer=True)
+    if plan.forecasts and not with_actuals:
+        plan = plan.without_actuals()
+    columns = [name for name in sample.columns if name not in RIDERS]
+    conditions = {
+        c: condition_column(c, plan, columns) for c in map(Condition.parse, settings.where)
+    }
+    needed = {*RIDERS, *plan.fields.values(), *plan.labels.values(), *plan.numbers}
+    needed |= {*possible_keys(plan, settings), *filter(None, conditions.values())}
+    dialect = Dialect(doubt_points=sheet.doubt_points)
+    table = _collect(
+        cells.select(c for c in sample.columns if c in needed), sample, plan, dialect, settings
+    )
+
+    parts = [sheet.titles]
+    for condition, column in conditions.items():
+        if column is not None:
+            keep = condition.holds(table[column], settings).fill_null(False)
+            parts.append(skip(table[ROW].filter(~keep), "filtered", f"not {condition}"))
+            table = table.filter(keep)
+    names = [*plan.columns(NAME_FIELDS), *plan.labels.values()]
+    names = [name for name in dict.fromkeys(names) if is_text(table[name])]
+    table = table.with_columns(trim_names(table[name]) for name in names)
+    loaded = to_records(parse_columns(table, plan, settings, dialect), plan, withdraw=False)
+    _check(loaded, table, plan, settings)
+    if plan.layout.model_from_folder and "model" not in plan.fields and (model := hub_model(path)):
+        loaded.assign(model=model)
+    return File(merge([*parts, loaded]), plan, columns)
+
+
+def _complete(cells: pl.LazyFrame, path: Path, settings: Settings) -> pl.LazyFrame:
+    """Flat columns, with those that the path gives."""
+    schema = cells.collect_schema()
+    if any(dtype.is_nested() for dtype in schema.values()) or "quantiles" in schema:
+        cells = flatten(cells.collect(), settings).lazy()
+    given = path_columns(path)
+    return cells.with_columns(
+        pl.lit(given[name]).alias(name) for name in given if find_column(name, schema) is None
+    )
+
+
+def _join_date_and_time(
+    cells: pl.LazyFrame, sample: pl.DataFrame
+) -> tuple[pl.LazyFrame, pl.DataFrame]:
+    """Make one column of a `date` and a `time` that shows only the clock."""
+    date, time = (find_column(name, sample.columns) for name in ("date", "time"))
+    if date and time and re.match(r"\s*\d\d?:\d\d", str(sample[time].first(ignore_nulls=True))):
+        both = pl.concat_str(date, time, separator=" ").alias(time)
+        return cells.with_columns(both).drop(date), sample.with_columns(both).drop(date)
+    return cells, sample
+
+
+def _collect(
+    cells: pl.LazyFrame, sample: pl.DataFrame, plan: Plan, dialect: Dialect, settings: Settings
+) -> pl.DataFrame:
+    """Type a clean file's text as it streams in, so that it is never held. Others stay text."""
+    texts = {name for name, dtype in sample.schema.items() if dtype == pl.String}
+    casts = {name: pl.col(name).cast(pl.Categorical) for name in plan.columns(NAME_FIELDS)}
+    plain_cells = cells.with_columns(cast for name, cast in casts.items() if name in texts)
+    casts = {}
+    for name in texts.intersection(plan.columns(TIME_FIELDS)):
+        example = str(sample[name].first(ignore_nulls=True))
+        if (parse := parse_like(pl.col(name), example)) is not None:
+            casts[name] = parse
+    times = list(casts)
+    if settings.decimal == "point" or not (settings.decimal or dialect.doubt_points):
+        casts |= {name: pl.col(name).cast(pl.Float64) for name in texts.intersection(plan.numbers)}
+    try:
+        table = plain_cells.with_columns(**casts).collect(engine="streaming")
+        if all(in_known_years(table[name]) for name in times):
+            return table
+    except pl.exceptions.InvalidOperationError:
+        pass
+    return plain_cells.collect(engine="streaming")
+
+
+def _check(loaded: Loaded, table: pl.DataFrame, plan: Plan, settings: Settings) -> None:
+    malformed = loaded.skipped.filter(reason="malformed")
+    frames = [frame for frame in (loaded.predictions, loaded.actuals) if frame is not None]
+    # Then the fault is the file's, or an option's, and the scores of the rest would mislead.
+    if len(malformed) > sum(map(len, frames)):
+        row, detail = malformed.sort("row").select("row", "detail").row(0)
+        raise InputError(f"most rows cannot be read, such as row {row}: {detail}")
+    refuse_hidden_key(table, plan, settings)
+    if "wall" in loaded.clocks:
+        for frame in frames:
+            refuse_repeated_hour(frame)

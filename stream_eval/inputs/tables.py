@@ -1,0 +1,112 @@
+"""Read a table held in Python: polars, pandas, Arrow, a list of dicts or one dict."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from stream_eval.errors import InputError
+from stream_eval.inputs.columns import Dialect, parse_columns, plan_for
+from stream_eval.inputs.loaded import ROW, Loaded, merge, skip
+from stream_eval.inputs.nesting import flatten
+from stream_eval.inputs.objects import dict_columns, to_columns
+from stream_eval.inputs.reshape import to_records
+from stream_eval.inputs.times import check_clocks
+from stream_eval.records import Kind
+from stream_eval.settings import Settings
+
+__all__ = ["Loaded", "read_table"]
+
+
+def read_table(table: Any, kind: Kind, settings: Settings) -> Loaded:
+    """Bad rows are skipped. A frame that cannot be understood at all raises `InputError`."""
+    if isinstance(table, Mapping):
+        table = [table]
+    if isinstance(table, list | tuple):
+        return _read_dicts(table, kind, settings)
+    frame = _to_frame(table)
+    if frame.is_empty():
+        return Loaded()
+    loaded = _read_frame(frame.with_row_index(ROW), kind, settings, Dialect())
+    check_clocks(loaded.clocks, settings)
+    return loaded
+
+
+def _read_frame(frame: pl.DataFrame, kind: Kind, settings: Settings, dialect: Dialect) -> Loaded:
+    frame = flatten(frame, settings)
+    plan = plan_for(frame, kind, settings, dialect.infer)
+    return to_records(parse_columns(frame, plan, settings, dialect), plan, withdraw=True)
+
+
+def _to_frame(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.DataFrame):
+        return table
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
+    if hasattr(table, "reset_index"):
+        return _from_pandas(table)
+    if hasattr(table, "__arrow_c_stream__"):
+        return pl.DataFrame(table)
+    raise InputError(
+        f"expected a polars, pandas or Arrow table, or dicts, not {type(table).__name__}"
+    )
+
+
+def _from_pandas(table: Any) -> pl.DataFrame:
+    """Column by column, so that mixed objects, or the lack of pyarrow, stop nothing."""
+    if table.ndim == 1 or any(table.index.names) or table.index.dtype.kind != "i":
+        table = table.reset_index(allow_duplicates=True)
+    columns = {}
+    for name, column in table.items():
+        if str(column.dtype).startswith("period"):
+            column = column.dt.to_timestamp()
+        try:
+            typed = [] if column.dtype == object else [pl.from_pandas(column).alias(str(name))]
+        except ImportError:
+            typed = []
+        cells = [] if typed else column.astype(object).where(column.notna(), None).tolist()
+        columns |= {one.name: one for one in typed or to_columns(str(name), cells)}
+    return pl.DataFrame(columns)
+
+
+def _read_dicts(records: Sequence[Any], kind: Kind, settings: Settings) -> Loaded:
+    """Dicts with the same keys are read together, so each means what it would mean alone."""
+    tables = _by_keys(records)
+
+    def read(needs_zone: bool) -> Loaded:
+        dialect = Dialect(infer=False, needs_zone=needs_zone)
+        return merge(_read_or_skip(table, kind, settings, dialect) for table in tables)
+
+    loaded = read(needs_zone=False)
+    if {"instant", "wall"} <= loaded.clocks:
+        loaded = read(needs_zone=True)
+    if len(tables) > 1:
+        loaded.predictions, loaded.actuals = (
+            None if frame is None else frame.sort("row", maintain_order=True)
+            for frame in (loaded.predictions, loaded.actuals)
+        )
+        loaded.skipped = loaded.skipped.sort("row", maintain_order=True)
+    return loaded
+
+
+def _by_keys(records: Sequence[Any]) -> list[pl.DataFrame]:
+    if set(map(type, records)) == {dict} and set(map(len, records)) == {len(set().union(*records))}:
+        return [pl.DataFrame(dict_columns(records, records[0])).with_row_index(ROW)]
+    shapes: dict[tuple[Any, ...], list[int]] = {}
+    for row, record in enumerate(records):
+        shapes.setdefault(tuple(record) if isinstance(record, Mapping) else (), []).append(row)
+    return [
+        pl.DataFrame(
+            [pl.Series(ROW, rows, pl.UInt32), *dict_columns([records[row] for row in rows], keys)]
+        )
+        for keys, rows in shapes.items()
+    ]
+
+
+def _read_or_skip(table: pl.DataFrame, kind: Kind, settings: Settings, dialect: Dialect) -> Loaded:
+    if table.width == 1:
+        return skip(table[ROW], "malformed", "is not a dict of fields")
+    try:
+        return _read_frame(table, kind, settings, dialect)
+    except InputError as error:
+        return skip(table[ROW], "malformed", str(error))
