@@ -16,7 +16,7 @@ from stream_eval.arrays import Array, runs
 from stream_eval.messages.batch import Batch
 from stream_eval.messages.forecasts import with_forecasts
 from stream_eval.messages.framing import MAGIC, Framing
-from stream_eval.messages.mapping import KEY, FieldMap
+from stream_eval.messages.mapping import KEY, FieldMap, TableEntry
 from stream_eval.messages.models import Record, key_model, record_model
 from stream_eval.messages.rejection import RefusalError, Rejection, over_limit, refusal_for
 from stream_eval.messages.times import time_column
@@ -71,6 +71,7 @@ class Decoder:
                 rejections[position] = refusal_for(error, self._fields.shown(kind)).of(position)
             except RefusalError as refusal:
                 rejections[position] = refusal.of(position)
+        _gather(self._fields.entries(kind), records)
         return Batch(records, rejections)
 
     def _unwrap(self, payload: bytes | None) -> bytes:
@@ -111,6 +112,14 @@ class Decoder:
         if batch.has("labels"):
             columns.append(_labels(batch))
         return pl.DataFrame([*columns, pl.Series("message", batch.messages)])
+
+
+def _gather(entries: list[TableEntry], records: list[Record]) -> None:
+    """Move labels and quantiles that were mapped one by one into their tables."""
+    for field, table, key in entries:
+        for record in records:
+            if (value := record.get(field)) is not None:
+                record[table] = (record.get(table) or {}) | {key: value}
 
 
 def _labels(batch: Batch) -> pl.Series:

@@ -1,7 +1,8 @@
 """Where each field of a record is found in the user's own messages."""
 
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, AliasPath, Field
 
@@ -10,6 +11,18 @@ from stream_eval.records import Kind
 
 KEY = "$key"
 _CONSTANT = "="
+_FIELDS = (
+    *("series", "model", "issue_time", "target_time", "value", "values", "quantiles"),
+    *("time", "actual", "as_of", "price", "labels"),
+)
+
+
+class TableEntry(NamedTuple):
+    """A single label or quantile that has a field of its own in the messages."""
+
+    field: str  # such as `quantiles.0.1`
+    table: str
+    key: str | float
 
 
 class FieldMap:
@@ -19,6 +32,9 @@ class FieldMap:
         self._sources = sources
         self.series_in_key = self._in_key("series")
         for field, source in sources.items():
+            if field not in _FIELDS and not _entry(field):
+                known = ", ".join([*_FIELDS, "labels.NAME", "quantiles.LEVEL"])
+                raise InputError(f"setting 'map': {field!r} is none of {known}")
             if field != "series" and self._in_key(field):
                 raise InputError(f"setting 'map': only the series can come from {KEY}, not {field}")
             if field not in ("series", "model") and source.startswith(_CONSTANT):
@@ -33,6 +49,10 @@ class FieldMap:
             constant = source.removeprefix(_CONSTANT)  # the decoder puts the key in its place
             return Field(constant, validation_alias=source, validate_default=True)
         return Field(validation_alias=_aliases(source))
+
+    def entries(self, kind: Kind) -> list[TableEntry]:
+        entries = filter(None, map(_entry, self._sources))
+        return [entry for entry in entries if kind == "predictions" or entry.table == "labels"]
 
     def shown(self, kind: Kind) -> dict[str, str]:
         """What to call each mapped field in a rejection."""
@@ -50,6 +70,13 @@ class FieldMap:
 
     def _in_key(self, field: str) -> bool:
         return self._sources.get(field, "").partition(".")[0] == KEY
+
+
+def _entry(field: str) -> TableEntry | None:
+    table, _, key = field.partition(".")
+    if table == "quantiles" and re.fullmatch(r"0?\.[0-9]*[1-9][0-9]*", key):
+        return TableEntry(field, table, float(key))
+    return TableEntry(field, table, key) if table == "labels" and key else None
 
 
 def _aliases(source: str) -> AliasChoices:

@@ -18,16 +18,23 @@ Record: TypeAlias = dict[str, Any]
 
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False, loc_by_alias=False)
 _TIME = "RFC 3339, a date, or an epoch number in the configured unit."
+_TIME_TEXT = (
+    r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
+    r"([Tt ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
+    r"([Zz]|[+-]([01][0-9]|2[0-3])(:?[0-5][0-9])?)?)?$"
+)
 _HAS_FORECAST = {"anyOf": [{"required": [name]} for name in ("value", "values", "quantiles")]}
 
 
 def record_model(kind: Kind, limits: Limits, fields: FieldMap) -> TypeAdapter[Any]:
     """The model of one kind of record, within these limits and with its fields where mapped."""
     name, label = _name(limits), _label(limits)
-    time = _first_of(str, Annotated[int, Field(ge=-(2**63), lt=2**63)], float)
+    epoch = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+    time = _first_of(Annotated[str, Field(pattern=_TIME_TEXT)], epoch, float)
     level = Annotated[float, Field(gt=0, lt=1)]
     numbers = Annotated[list[float], _length(1, limits.trajectory), Field(fail_fast=True)]
-    quantiles = Annotated[_table(level, _first_of(float, numbers)), _length(0, limits.quantiles)]
+    at_level = _first_of(float, numbers)
+    quantiles = Annotated[_table(level, at_level), _length(0, limits.quantiles)]
     labels = Annotated[_table(name, label), _length(0, limits.labels)]
 
     def required(field: str, shape: Any, description: str) -> Any:
@@ -40,6 +47,8 @@ def record_model(kind: Kind, limits: Limits, fields: FieldMap) -> TypeAdapter[An
         "series": required("series", name, "What is forecast. A number is read as text."),
         "labels": optional("labels", labels, "Names and values to slice scores by."),
     }
+    for field, table, _ in fields.entries(kind):
+        shared[field] = optional(field, label if table == "labels" else at_level, "")
     if kind == "actuals":
         actual = {
             "time": required("time", time, _TIME),

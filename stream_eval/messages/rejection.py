@@ -42,13 +42,17 @@ def shorten(text: object) -> str:
 def refusal_for(error: ValidationError, shown: Mapping[str, str]) -> RefusalError:
     """The first fault of a message. `shown` has the user's own name for each mapped field."""
     fault, *others = error.errors(include_url=False)
-    if isinstance(fault["input"], list) and fault["loc"][::2] == ("quantiles", ""):
-        fault = others[0]  # of "a number or a list", the sender meant the list
+    if isinstance(fault["input"], list) and fault["type"] == "float_type" and others:
+        # Of "a number or a list", the sender meant the list.
+        fault = others[0] if others[0]["loc"][: len(fault["loc"])] == fault["loc"] else fault
     name, *inside = [str(part) for part in fault["loc"] if part not in _MARKS] or ["message"]
     field = ".".join([shown.get(name, name), *map(shorten, inside)])
     if fault["type"].endswith("too_long"):
         limit = {str: "name_length", list: "trajectory"}.get(type(fault["input"]), name)
         return over_limit(field, limit, fault["ctx"]["max_length"])
+    if fault["type"] == "string_pattern_mismatch":
+        text = shorten(fault["input"])
+        return RefusalError(f"{field}: {text!r} is not a time such as 2026-03-01T10:15:00Z")
     if fault["type"] == "finite_number":
         return RefusalError(f"{field}: NaN and infinity are not values", Outcome.NON_FINITE)
     return RefusalError(f"{field}: {fault['msg'][0].lower()}{fault['msg'][1:]}")

@@ -47,12 +47,12 @@ def create_app(worker: Worker, ingest: Ingest | None = None) -> Starlette:
         body = await _read_body(request, worker.settings.limits.request_bytes)
         return await run_in_threadpool(lambda: _receipt(*ingest(kind, split_body(body))))
 
-    # The checks take no lock and no thread, so they answer however busy the worker is.
+    # The checks wait for no lock and no thread, so they answer however busy the worker is.
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
     async def readyz(_: Request) -> Response:
-        if worker.health.catching_up:
+        if not worker.is_ready():
             return PlainTextResponse("catching up\n", 503)
         return PlainTextResponse("ready\n")
 

@@ -29,12 +29,23 @@ class Worker:
         self.lock = threading.RLock()
         self.engines: dict[int, Engine] = {}  # by partition
         self.health = Health()
+        self.refresh: Callable[[], None] = lambda: None  # a runtime's last word before each read
         self.notes: list[str] = []  # why predictions find no actual, if they do not
 
     @contextmanager
     def reading(self) -> Iterator[Tables]:
         with self.lock:
+            self.refresh()
             yield Tables(list(self.engines.values()))
+
+    def is_ready(self) -> bool:
+        """Never waits: while the lock is taken, the last known answer stands."""
+        if self.lock.acquire(blocking=False):
+            try:
+                self.refresh()
+            finally:
+                self.lock.release()
+        return not self.health.catching_up
 
     def count(self, kind: Kind, outcomes: ArrayLike) -> None:
         """Count messages, given the outcome of each."""
