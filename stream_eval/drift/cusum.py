@@ -16,6 +16,8 @@ COLUMNS = {"active": 0.0, "evidence": 0.0, **baseline.COLUMNS}
 
 # Evidence moves in multiples of this, so its sums are exact however entries are batched.
 _GRAIN = 2.0**-20
+# Evidence lost per block at most, so that one good block does not clear an alarm.
+_FASTEST_RECOVERY = 0.75
 
 
 class Events(NamedTuple):
@@ -34,13 +36,12 @@ class Cusum:
     per_block: int  # entries that one observation stays in
     slack: float  # the rise that counts for nothing
     threshold: float  # the excess over the slack, summed over blocks, that raises the alarm
-    fewest: float  # entries that it takes to raise it, however large the rise
     least_spread: float  # in the signal's unit; keeps a trifle in a steady signal from counting
 
-    def watch(self, state: State, rows: Ints, signal: Floats, trust: Floats) -> Events:
+    def watch(self, state: State, rows: Ints, signal: Floats, pace: Floats) -> Events:
         """Advance the detectors in `rows` (sorted) by one entry each, skipping undefined ones.
 
-        `trust`, up to 1, scales the most evidence that an entry can give.
+        `pace` is the most evidence that a block of such entries can give, however large the rise.
         """
         entries = np.flatnonzero(np.isfinite(signal))
         if not len(entries):
@@ -48,8 +49,8 @@ class Cusum:
         rows, signal = rows[entries], signal[entries]
         centre, spread = baseline.follow(state, rows, signal, self.per_block)
         rise = (signal - centre) / np.maximum(spread, self.least_spread)
-        gain = np.nan_to_num((rise - self.slack) / (self.threshold * self.per_block))
-        gain = np.clip(gain, -1 / self.fewest, trust[entries] / self.fewest)
+        gain = np.nan_to_num((rise - self.slack) / self.threshold)
+        gain = np.clip(gain, -_FASTEST_RECOVERY, pace[entries]) / self.per_block
         flips, raised = _accumulate(state, rows, np.ceil(gain / _GRAIN) * _GRAIN)
         return Events(entries[flips], raised, centre[flips], signal[flips])
 

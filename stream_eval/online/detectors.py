@@ -91,7 +91,8 @@ class CalibratedCusum(_Alarm):
         # Rounding alone must not look like a rise in a constant signal.
         least_spread = max(self.least_spread, 1e-12 * abs(signal), sys.float_info.min)
         cusum = replace(model_cusum(self.overlap), least_spread=least_spread)
-        events = cusum.watch(self._state, _ONLY_ROW, np.array([signal]), trust=np.ones(1))
+        pace = self.overlap / (self.overlap + 1)  # one update more than an outlier can reach
+        events = cusum.watch(self._state, _ONLY_ROW, np.array([signal]), np.array([pace]))
         self._drift_detected = bool(events.raised.any())
 
 

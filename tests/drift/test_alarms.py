@@ -20,21 +20,22 @@ def new_state(detectors=1):
 
 
 def refreshes(actual, forecast, block=BLOCK):
-    """The time, the model's mse and the spectra at each refresh."""
+    """The time, the model's mse, the spectra and the worst hop's share at each refresh."""
     time, both, error = (
         sliding_window_view(values, 2 * block)[:: refresh_hop(block)]
         for values in (TIME, actual, forecast - actual)
     )
-    mse = np.square(error[:, block:]).mean(axis=1)
-    return time[:, -1], mse, block_scp(both[:, :block], both[:, block:])
+    hops = np.add.reduceat(error**2, np.arange(block, 2 * block, refresh_hop(block)), axis=1)
+    worst = hops.max(axis=1) / np.maximum(hops.sum(axis=1), 1e-300)
+    return time[:, -1], hops.sum(axis=1) / block, block_scp(*np.hsplit(both, 2)), worst
 
 
 def alarms(actual, forecast, block=BLOCK):
     """The times at which the data alarm flips, and those at which the model alarm does."""
-    time, mse, blocks = refreshes(actual, forecast, block)
+    time, mse, blocks, worst = refreshes(actual, forecast, block)
     rows = np.zeros(len(time), dtype=np.int64)
     data = drift.watch_data(new_state(), rows, blocks, block)
-    model = drift.watch_model(new_state(), rows, mse, blocks, block)
+    model = drift.watch_model(new_state(), rows, mse, blocks, block, worst)
     return time[data.entry].tolist(), time[model.entry].tolist()
 
 
@@ -42,7 +43,7 @@ def test_an_alarm_clears_soon_after_recovery_and_can_fire_again():
     bias = 2 * (between(20, 24) | between(64, 68))
     data, model = alarms(CYCLE + NOISE, CYCLE + bias)
     assert data == []
-    assert model == pytest.approx([21.5, 26.5, 65.5, 70.5], abs=1)
+    assert model == pytest.approx([20.5, 26.5, 64.5, 70.5], abs=1)
 
 
 def test_a_lasting_change_becomes_the_new_normal():
@@ -53,10 +54,10 @@ def test_a_lasting_change_becomes_the_new_normal():
 
 
 def test_events_carry_the_values_before_and_after():
-    time, mse, blocks = refreshes(CYCLE + NOISE * (1 + between(40)), CYCLE + 4 * between(40))
+    time, mse, blocks, worst = refreshes(CYCLE + NOISE * (1 + between(40)), CYCLE + 4 * between(40))
     rows = np.zeros(len(time), dtype=np.int64)
     data = drift.watch_data(new_state(), rows, blocks, BLOCK)
-    model = drift.watch_model(new_state(), rows, mse, blocks, BLOCK)
+    model = drift.watch_model(new_state(), rows, mse, blocks, BLOCK, worst)
     for events, signal in ((data, blocks.scp), (model, mse / blocks.mse_lb)):
         assert events.raised.tolist() == [True, False]
         assert events.before[0] == pytest.approx(signal[time < 40].mean(), rel=0.05)
@@ -94,20 +95,20 @@ def test_perfect_and_constant_series_stay_quiet():
 
 
 def test_warm_up_counts_only_defined_refreshes():
-    _, mse, blocks = refreshes(CYCLE + NOISE, CYCLE)
+    _, mse, blocks, worst = refreshes(CYCLE + NOISE, CYCLE)
     state, rows = new_state(3), np.repeat([0, 2], [71, len(mse) - 71])
-    drift.watch_model(state, rows, mse, blocks, BLOCK)
-    drift.watch_model(state, 0 * rows, mse * np.nan, blocks, BLOCK)
+    drift.watch_model(state, rows, mse, blocks, BLOCK, worst)
+    drift.watch_model(state, 0 * rows, mse * np.nan, blocks, BLOCK, worst)
     assert drift.warming_up(state, np.arange(3), BLOCK).tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize("largest_batch", [1, 7, 150])
 def test_batching_and_neighbours_do_not_matter(largest_batch):
     random = np.random.default_rng(largest_batch)
-    _, mse, blocks = refreshes(CYCLE + NOISE, CYCLE + 2 * (between(20, 24) | between(60)))
+    _, mse, blocks, worst = refreshes(CYCLE + NOISE, CYCLE + 2 * (between(20, 24) | between(60)))
     mse[random.random(len(mse)) < 0.05] = np.nan
     alone = new_state()
-    expected = drift.watch_model(alone, np.zeros(len(mse), np.int64), mse, blocks, BLOCK)
+    expected = drift.watch_model(alone, np.zeros(len(mse), np.int64), mse, blocks, BLOCK, worst)
 
     state, done, found = new_state(3), np.zeros(3, np.int64), [[], [], []]
     while done.min() < len(mse):
@@ -117,9 +118,8 @@ def test_batching_and_neighbours_do_not_matter(largest_batch):
             np.concatenate([*map(np.arange, done, done + sizes)]),
         )
         part = BlockScp(*(field[taken] for field in blocks))
-        for entry, *event in zip(
-            *drift.watch_model(state, rows, mse[taken], part, BLOCK), strict=True
-        ):
+        events = drift.watch_model(state, rows, mse[taken], part, BLOCK, worst[taken])
+        for entry, *event in zip(*events, strict=True):
             found[rows[entry]].append((taken[entry], *event))
         done += sizes
 
