@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import ranges
+from stream_eval.arrays import Array, ranges
 from stream_eval.messages.batch import Batch
 from stream_eval.messages.models import Record
 from stream_eval.messages.rejection import RefusalError
@@ -15,7 +15,7 @@ from stream_eval.records import Outcome, quantile_column
 
 # Each level is a column of the whole batch, so a sender of random levels must not widen it freely.
 _MOST_LEVELS = 1024
-_NO_FORECAST = "value: give a value, values, or quantiles with the level 0.5"
+_NO_FORECAST = "value: give a value, values or quantiles"
 
 Levels = tuple[float, ...]
 
@@ -35,7 +35,7 @@ def with_forecasts(heads: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     if len(rows) > np.count_nonzero(lengths):
         rows = rows.with_columns(offset=ranges(np.zeros_like(lengths), lengths))
 
-    columns: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(rows), np.nan))
+    columns: dict[str, Array] = defaultdict(lambda: np.full(len(rows), np.nan))
     columns["value"][:] = np.fromiter(_values(batch.records, lengths.tolist()), float, len(rows))
     for names, members in _admitted(by_levels, batch):
         places = ranges(starts[members], lengths[members])
@@ -45,7 +45,7 @@ def with_forecasts(heads: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     return rows.with_columns(pl.Series(*column, nan_to_null=True) for column in columns.items())
 
 
-def _shapes(batch: Batch) -> tuple[np.ndarray, dict[tuple[Levels, bool], list[int]]]:
+def _shapes(batch: Batch) -> tuple[Array, dict[tuple[Levels, bool], list[int]]]:
     """Each record's number of rows, and the records that have each set of levels."""
     lengths = []
     by_levels = defaultdict(list)
@@ -68,7 +68,7 @@ def _steps(record: Record) -> int:
     if value is not None and values:
         raise RefusalError("values: give either a value or values, not both")
     forecast = values or value
-    if forecast is None and (forecast := (quantiles or {}).get(0.5)) is None:
+    if forecast is None and (forecast := next(iter((quantiles or {}).values()), None)) is None:
         raise RefusalError(_NO_FORECAST)
     steps = len(forecast) if isinstance(forecast, list) else 0
     if not quantiles:
@@ -81,7 +81,7 @@ def _steps(record: Record) -> int:
 
 
 def _values(records: list[Record], lengths: list[int]) -> Iterator[float]:
-    """Each row's point forecast; NaN where the median stands in."""
+    """Each row's point forecast; NaN where there are only quantiles."""
     return chain.from_iterable(
         record.get("values") or [np.nan if record.get("value") is None else record["value"]] * rows
         for record, rows in zip(records, lengths, strict=True)
@@ -109,7 +109,7 @@ def _admitted(
             batch.reject(index, refusal)
 
 
-def _by_level(tables: list[Record]) -> Iterator[np.ndarray]:
+def _by_level(tables: list[Record]) -> Iterator[Array]:
     """For quantile tables of the same levels and shape, each level's numbers end to end."""
     for column in zip(*map(dict.values, tables), strict=True):
         yield np.fromiter(chain.from_iterable(column) if type(column[0]) is list else column, float)

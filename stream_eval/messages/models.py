@@ -64,7 +64,9 @@ def record_model(kind: Kind, limits: Limits, fields: FieldMap) -> TypeAdapter[An
         "value": optional("value", float, "The point forecast."),
         "values": optional("values", numbers, "A trajectory: forecasts one step apart."),
         "quantiles": optional(
-            "quantiles", quantiles, "By level in (0, 1); lists in a trajectory. 0.5 can be alone."
+            "quantiles",
+            quantiles,
+            "By level in (0, 1); lists in a trajectory. 0.5 can be the value.",
         ),
     }
     return _model("Prediction", shared | prediction, _HAS_FORECAST)

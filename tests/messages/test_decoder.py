@@ -69,7 +69,7 @@ BAD_PREDICTIONS = [
     ({"value": ABSENT, "values": [1] * 20_001}, "limit_size", "20,000 (limits.trajectory)"),
     ({"value": ABSENT, "values": [1, 2], "quantiles": {"0.1": [1]}}, "malformed", "a list of 2"),
     ({"value": ABSENT, "values": [1], "quantiles": {"0.1": 1}}, "malformed", "a list of 1"),
-    ({"value": ABSENT, "quantiles": {"0.1": 1}}, "malformed", "the level 0.5"),
+    ({"value": ABSENT, "quantiles": {}}, "malformed", "value: give a value"),
     ({"quantiles": {"0.1": [1]}}, "malformed", "must be one number"),
     ({"quantiles": {"90": 1}}, "malformed", "quantiles.90: input should be less than 1"),
     ({"quantiles": {"0": 1}}, "malformed", "quantiles.0:"),
