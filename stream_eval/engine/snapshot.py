@@ -1,8 +1,8 @@
 """An engine's state as bytes, and back.
 
-Layout: the magic, then three little-endian 32-bit numbers (format version, CRC-32C of all that
-follows, length of the header), a JSON header, and the raw arrays that the header lists. Only
-records and what cannot be recomputed from them are stored; sums and spectra are not.
+Layout: the magic, the format version, the header's length, a JSON header, the raw arrays that it
+lists, and a CRC-32C of all that. Numbers are little-endian, of 32 bits. Only records, and what
+cannot be recomputed from them, are stored; sums and spectra are not.
 """
 
 import json
@@ -25,7 +25,8 @@ from stream_eval.timegrid import BEGINNING
 
 FORMAT_VERSION = 1
 _MAGIC = b"stream-eval state\n"
-_PREAMBLE = struct.Struct(f"<{len(_MAGIC)}sIII")
+_PREAMBLE = struct.Struct(f"<{len(_MAGIC)}sII")
+_CHECKSUM = struct.Struct("<I")
 
 
 class TornSnapshot(Exception):  # noqa: N818
@@ -52,24 +53,22 @@ def dump(engine: Engine) -> bytes:
         arrays += [array.reshape(-1).view(np.uint8).data for array in columns.values()]
     patterns = [override.match for override in engine.settings.overrides]
     header = json.dumps({"overrides": patterns, "shards": shards}).encode()
-    checksum = crc32c(header)
+    head = _PREAMBLE.pack(_MAGIC, FORMAT_VERSION, len(header)) + header
+    checksum = crc32c(head)
     for piece in arrays:
         checksum = crc32c(piece, checksum)
-    return b"".join(
-        [_PREAMBLE.pack(_MAGIC, FORMAT_VERSION, checksum, len(header)), header, *arrays]
-    )
+    return b"".join([head, *arrays, _CHECKSUM.pack(checksum)])
 
 
 def load(data: bytes, settings: Settings, live: bool = True, export: bool = False) -> Engine:
-    if len(data) < _PREAMBLE.size or not data.startswith(_MAGIC):
-        raise TornSnapshot("it does not start like a snapshot")
-    _, version, checksum, header_size = _PREAMBLE.unpack_from(data)
-    body = memoryview(data)[_PREAMBLE.size :]
-    if crc32c(body) != checksum:
+    body = memoryview(data)[: -_CHECKSUM.size]
+    if len(body) < _PREAMBLE.size or data[-_CHECKSUM.size :] != _CHECKSUM.pack(crc32c(body)):
         raise TornSnapshot("its checksum is wrong")
+    _, version, header_size = _PREAMBLE.unpack_from(body)
     if version != FORMAT_VERSION:
         raise InputError(f"the stored state has format {version}, from a later release: upgrade")
-    header, offset = json.loads(bytes(body[:header_size])), header_size
+    offset = _PREAMBLE.size + header_size
+    header = json.loads(bytes(body[_PREAMBLE.size : offset]))
 
     engine = Engine(settings, live=live, export=export)
     patterns = [override.match for override in settings.overrides]

@@ -183,7 +183,8 @@ class Tables:
                 raise InputError(f"cannot group by {name!r}; there are {known}")
             if name not in _KEYS and (is_metric(name) or is_part(name)):
                 raise InputError(f"cannot group by the label {name!r}: a metric has that name")
-        if "holiday" in keys and not any(shard.profile.settings.country for shard in self._shards):
+        countries = (shard.profile.settings.country for shard in self._shards)
+        if "holiday" in keys and self.settings and not any(countries):
             raise InputError("grouping by holiday needs the setting 'country', such as DE")
         return keys + [name for name in _differing(views) if name not in keys]
 

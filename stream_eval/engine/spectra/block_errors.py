@@ -17,8 +17,11 @@ class BlockErrors(Digest):
         profile = self.store.profile
         return profile.end_of(profile.grid.index(since) // profile.hop * profile.hop)
 
-    def between(self, series: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints, Floats]:
-        """Stream, refresh point and MSE of the blocks that end in (after, until], in steps."""
+    def between(self, series: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+        """The blocks that end in (after, until], in steps.
+
+        For each: its stream, its end, its MSE, and the share of that from its worst hop.
+        """
         profile, entries = self.store.profile, self.entries
         reach = (self.hops - 1) * profile.hop
         self._add(*self.claim(series, profile.end_of(after - reach), profile.end_of(until)))
@@ -31,12 +34,12 @@ class BlockErrors(Digest):
         members = at[:, None] - np.arange(self.hops)
         inside = members >= entries.start[streams][:, None]
         inside &= entries.column("end").take(members, mode="clip") >= (ends - reach)[:, None]
-        n, total = (
-            (entries.column(name).take(members, mode="clip") * inside).sum(axis=1)
-            for name in ("n", "squared_error")
-        )
+        n = (entries.column("n").take(members, mode="clip") * inside).sum(axis=1)
+        squared = entries.column("squared_error").take(members, mode="clip") * inside
+        total = squared.sum(axis=1)
         enough = (2 * n >= profile.block) & (2 * inside.sum(axis=1) >= self.hops)
-        return streams, ends, np.where(enough, total / n, np.nan)
+        worst = squared.max(axis=1) / np.where(total > 0, total, np.nan)
+        return streams, ends, np.where(enough, total / n, np.nan), worst
 
     def _add(self, streams: Ints, after: Ints, until: Ints) -> None:
         store, profile = self.store, self.store.profile

@@ -48,7 +48,7 @@ class Watch:
         events = drift.watch_data(self.data.columns, rows, blocks, block)
         raised = [_raised(events, rows, ends, np.full(len(rows), NO_ID))]
 
-        streams, stream_ends, mse = self.errors.between(
+        streams, stream_ends, mse, worst = self.errors.between(
             series, self.progress["models"][series], until
         )
         owners = store.streams.parent[streams]
@@ -56,7 +56,7 @@ class Watch:
             first, stop = np.searchsorted(rows, [owners, owners + 1])
             at = last_at_most(ends, first, stop, stream_ends)
             blocks = BlockScp(*(column[at] for column in blocks))
-            events = drift.watch_model(self.models.columns, streams, mse, blocks, block)
+            events = drift.watch_model(self.models.columns, streams, mse, blocks, block, worst)
             raised.append(_raised(events, owners, stream_ends, store.streams.key[streams]))
         self.progress["data"][series] = self.progress["models"][series] = until
         self._keep({name: np.concatenate([each[name] for each in raised]) for name in raised[0]})
