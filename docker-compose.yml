@@ -14,7 +14,7 @@ x-often: &often
   interval: 10s
   timeout: 10s
   retries: 6
-  start_period: 2m
+  start_period: 5m
 
 services:
   kafka:
@@ -66,6 +66,17 @@ services:
     command: [demo, --kafka, "kafka:9092"]
     depends_on:
       evaluator: {condition: service_healthy}
+    # Healthy once its records have come all the way through to Prometheus.
+    healthcheck:
+      <<: *often
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import json, urllib.request
+          url = 'http://prometheus:9090/api/v1/query?query=model:stream_eval_lur'
+          assert json.load(urllib.request.urlopen(url))['data']['result']
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -106,8 +117,7 @@ services:
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
     # Started last, so that its menus find values when the page first opens.
     depends_on:
-      prometheus: {condition: service_healthy}
-      feed: {condition: service_started}
+      feed: {condition: service_healthy}
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]

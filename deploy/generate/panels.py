@@ -119,7 +119,12 @@ def listing(title: str, description: str, unit: str, columns: Mapping[str, str])
     return panel.override_by_name("series", [link]).transformations(
         [
             _transform("merge"),
-            _transform("organize", excludeByName={"Time": True}, renameByName=headings),
+            _transform(
+                "organize",
+                excludeByName={"Time": True},
+                indexByName={"series": 0, "model": 1},
+                renameByName=headings,
+            ),
             _transform("sortBy", sort=[{"field": headings["Value"], "desc": True}]),
         ]
     )

@@ -61,9 +61,8 @@ def test_service_is_pinned_checked_and_on_loopback(name):
         assert (ROOT / service["build"]["context"] / service["build"]["dockerfile"]).is_file()
     else:
         assert re.search(r":v?\d+\.\d+\.\d+$", service["image"])
-    for port in service.get("ports", []):
-        assert port.startswith("127.0.0.1:")
-        assert "healthcheck" in service
+    assert service["healthcheck"]["test"]
+    assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
     for volume in service.get("volumes", []):
         if volume.startswith("."):
             assert any((ROOT / volume.split(":")[0]).iterdir())

@@ -24,7 +24,7 @@ class Frames:
 def read_frames(tables: Tables, settings: PrometheusSettings, now: int) -> Frames:
     status = tables.status(now=now)
     alarms = tables.alarms().filter("active")
-    errors = tables.scores(["series", "model"], metrics=["mase", "smape"])
+    errors = tables.scores("series", metrics=["mase", "smape"])
     chosen = choose_series(status, errors, alarms, settings.series)
     predictability = tables.predictability()
     if "window" not in predictability.columns:

@@ -15,15 +15,13 @@ from stream_eval.tables import finish
 
 _BY_MODEL = ("series", "model", "window")
 
-# Each of these costs a sample per series, model and horizon, so they are few.
+# Horizons multiply the samples, so few metrics have them. The floor is the same for all models.
 _BY_HORIZON = {
-    "n": "series_horizon_n",
-    "mse": "series_horizon_mse",
-    "linear_mse": "series_horizon_linear_mse",
-    "horizon_scp": "series_horizon_scp",
-    "horizon_lur": "series_horizon_lur",
+    (*_BY_MODEL, "horizon"): ("n", "mse", "horizon_lur"),
+    ("series", "window", "horizon"): ("linear_mse", "horizon_scp"),
 }
 _ONLY_BY_HORIZON = {"linear_mse", "horizon_scp", "horizon_lur"}
+_MEANING = {metric.name: metric.meaning for metric in METRICS}
 
 
 def series_families(frames: Frames, settings: PrometheusSettings) -> Iterator[Metric]:
@@ -38,14 +36,15 @@ def series_families(frames: Frames, settings: PrometheusSettings) -> Iterator[Me
 
 
 def _scores(parts: pl.DataFrame) -> Iterator[Metric]:
-    with_horizon = (*_BY_MODEL, "horizon")
-    pooled, by_horizon = finish(parts, _BY_MODEL), finish(parts, with_horizon)
-    for metric in METRICS:
-        name = metric.name
+    pooled = finish(parts, _BY_MODEL)
+    for name, meaning in _MEANING.items():
         if name in pooled.columns and name not in _ONLY_BY_HORIZON:
-            yield gauge(f"series_{name}", metric.meaning, pooled, name, _BY_MODEL)
-        if name in _BY_HORIZON:
-            yield gauge(_BY_HORIZON[name], metric.meaning, by_horizon, name, with_horizon)
+            yield gauge(f"series_{name}", meaning, pooled, name, _BY_MODEL)
+    for labels, names in _BY_HORIZON.items():
+        scores = finish(parts, labels, names)
+        for name in names:
+            family = f"series_horizon_{name.removeprefix('horizon_')}"
+            yield gauge(family, _MEANING[name], scores, name, labels)
 
 
 def _status(rows: pl.DataFrame) -> Iterator[Metric]:
