@@ -69,9 +69,9 @@ def fetch_parts():
     draft = Path(tempfile.mkdtemp(dir=CACHE))
     copy = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
     store = ["-keystore", draft / "broker.p12", "-storepass", PASSWORD, "-alias", "broker"]
-    identity = ["-keyalg", "EC", "-validity", "3650", "-dname", "CN=test", "-ext", "SAN=ip:127.0.0.1"]
+    identity = ["-dname", "CN=test", "-ext", "SAN=ip:127.0.0.1", "-validity", "3650"]
     _run(maven, "-q", "-B", "-f", POM, copy, f"-DoutputDirectory={draft}")
-    _run(keytool, "-genkeypair", *store, *identity)
+    _run(keytool, "-genkeypair", "-keyalg", "EC", *store, *identity)
     _run(keytool, "-exportcert", *store, "-rfc", "-file", draft / "ca.pem")
     try:
         draft.rename(parts)

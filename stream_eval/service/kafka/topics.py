@@ -103,5 +103,5 @@ def check_partitions(kafka: KafkaSettings, topics: dict[str, Topic]) -> None:
         if topics[name].partitions != kafka.partitions:
             raise InputError(
                 f"setting 'kafka.partitions' is {kafka.partitions}, but the topic {name!r} has "
-                f"{topics[name].partitions}: use that number, or start afresh in another kafka.group"
+                f"{topics[name].partitions}: use that number, or start anew in another group"
             )
