@@ -43,18 +43,21 @@ def refuse_hidden_key(table: pl.DataFrame, plan: Plan, settings: Settings) -> No
     """Rows that repeat their identity, until some other column is counted in."""
     candidates = possible_keys(plan, settings)
     keys = plan.columns(IDENTITY) + [name for name in table.columns if name == OFFSET]
-    if not candidates or 3 * (distinct := table.n_unique(keys)) > 2 * len(table):
+    if (
+        not candidates
+        or table.is_empty()
+        or 3 * (distinct := table.n_unique(keys)) > 2 * len(table)
+    ):
         return
     for column in sorted(candidates, key=lambda name: table[name].n_unique()):
         is_measure = (
             2 * table[column].n_unique() > len(table) and looks_numeric(table[column]).all()
         )
         if not is_measure and 2 * table.n_unique([*keys, column]) >= 3 * distinct:
-            fields = _unnamed_fields(plan, settings)
-            options = [f"--map {name}={column}" for name in fields]
+            ways = [f"--map {name}={column}" for name in _unnamed_fields(plan, settings)]
             raise InputError(
-                f"rows with the same time differ in the column {column!r}: say what it is with "
-                + " or ".join([*options, f"pick rows with --where {column}=VALUE"])
+                f"rows with the same time differ in the column {column!r}, so add one of: "
+                + ", ".join([*ways, f"--where {column}=VALUE"])
             )
 
 

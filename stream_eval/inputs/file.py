@@ -106,6 +106,8 @@ def _complete(cells: pl.LazyFrame, path: Path, settings: Settings) -> pl.LazyFra
     schema = cells.collect_schema()
     if any(dtype.is_nested() for dtype in schema.values()) or "quantiles" in schema:
         cells = flatten(cells.collect(), settings).lazy()
+    constants = {text: text[1:] for text in settings.map.values() if text.startswith("=")}
+    cells = cells.with_columns(pl.lit(value).alias(name) for name, value in constants.items())
     given = path_columns(path)
     return cells.with_columns(
         pl.lit(given[name]).alias(name) for name in given if find_column(name, schema) is None

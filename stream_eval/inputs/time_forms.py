@@ -137,9 +137,13 @@ def _decode_numbers(cells: pl.Series, settings: Settings) -> pl.DataFrame:
     )
     neither = f"is neither a plausible time in epoch {name} nor, with step = 1, a step number"
     problem = pl.coalesce(*other_units, pl.lit(neither))
-    value = pl.when(is_step).then(number).when(is_epoch).then((number * size).round())
+    # Whole numbers stay whole: nanoseconds since 1970 do not fit a float.
+    whole = pl.first().cast(pl.Int64, strict=False)
+    exact = pl.when(whole == number).then(whole * int(size) if size >= 1 else whole // 1000)
+    micros = exact.fill_null((number * size).round().cast(pl.Int64, strict=False))
+    step = whole.fill_null(number.cast(pl.Int64, strict=False))
     return cells.to_frame().select(
-        value=value.cast(pl.Int64, strict=False),
+        value=pl.when(is_step).then(step).when(is_epoch).then(micros),
         clock=pl.when(is_step).then(pl.lit("step")).when(is_epoch).then(pl.lit("instant")),
         fault=pl.when(~is_step & ~is_epoch).then(complaint(pl.first(), problem)),
     )
