@@ -21,7 +21,7 @@ from stream_eval.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 Messages: TypeAlias = tuple[Kind, pl.DataFrame]  # `series` and `payload`
-Progress: TypeAlias = Callable[[int], object]  # told how many more rows are sent
+Progress: TypeAlias = Callable[[int, int], None]  # hears the rows sent, and of how many
 
 _SLICE_ROWS = 20_000
 _REQUEST_BYTES = 4 << 20
@@ -41,7 +41,7 @@ class Delivery:
 
     def complaints(self) -> list[str]:
         return [
-            f"{count:,} rejected as {reason}; the first: {self.examples[reason]}"
+            f"rejected: {count:,} {reason}, first {self.examples[reason]}"
             for reason, count in self.rejected.most_common()
         ]
 
@@ -97,17 +97,21 @@ def deliver(
     loaded: Loaded,
     url: str | None,
     settings: Settings,
-    progress: Progress = lambda _: None,
+    progress: Progress = lambda done, total: None,
 ) -> Delivery:
     """Send what was read to the URL, or else to the configured brokers."""
+    _cut_at_gaps(loaded)
     delivery = Delivery(skipped=len(loaded.skipped))
 
     def messages() -> Iterator[Messages]:
-        for kind, rows in in_time_order(loaded):
+        slices, done = list(in_time_order(loaded)), 0
+        total = sum(len(rows) for _, rows in slices)
+        for kind, rows in slices:
             encoded = encode_messages(kind, rows, step_numbers="step" in loaded.clocks)
             yield kind, encoded
             delivery.sent += len(encoded)
-            progress(len(rows))
+            done += len(rows)
+            progress(done, total)
 
     if url:
         _post(url, settings, messages(), delivery)
@@ -116,6 +120,22 @@ def deliver(
 
         send(settings, messages())
     return delivery
+
+
+def _cut_at_gaps(loaded: Loaded) -> None:
+    """A message cannot leave out a step, so what follows a missing value is skipped too."""
+    rows = loaded.predictions
+    if rows is None or "offset" not in rows:
+        return
+    message = [name for name in ("source", "row", "model") if name in rows]
+    after_gap = pl.col("offset").fill_null(0) > pl.int_range(pl.len()).over(message)
+    cut = rows.filter(after_gap).select(
+        source=pl.col("source").cast(pl.String) if "source" in rows else pl.lit("table"),
+        row="row",
+        reason=pl.lit("unsupported"),
+        detail=pl.lit("follows a gap in its trajectory; give such forecasts one row per target"),
+    )
+    loaded.predictions, loaded.skipped = rows.filter(~after_gap), pl.concat([loaded.skipped, cut])
 
 
 def in_time_order(
@@ -183,4 +203,6 @@ def _note(reply: dict[str, Any], payloads: pl.Series, delivery: Delivery) -> Non
         reason = rejection["reason"]
         delivery.rejected[reason] += 1
         if reason not in delivery.examples:
-            delivery.examples[reason] = f"{rejection['detail']} {payloads[rejection['index']]:.200}"
+            delivery.examples[reason] = (
+                f"{payloads[rejection['index']]:.200} ({rejection['detail']})"
+            )

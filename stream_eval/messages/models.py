@@ -34,8 +34,8 @@ def record_model(kind: Kind, limits: Limits, fields: FieldMap) -> TypeAdapter[An
     level = Annotated[float, Field(gt=0, lt=1)]
     numbers = Annotated[list[float], _length(1, limits.trajectory), Field(fail_fast=True)]
     at_level = _first_of(float, numbers)
-    quantiles = Annotated[_table(level, at_level), _length(0, limits.quantiles)]
-    labels = Annotated[_table(name, label), _length(0, limits.labels)]
+    quantiles = _table(level, at_level, limits.quantiles)
+    labels = _table(name, label, limits.labels)
 
     def required(field: str, shape: Any, description: str) -> Any:
         return Annotated[shape, fields.source(field), Field(description=description)]
@@ -108,8 +108,8 @@ def _first_of(*shapes: Any) -> Any:
     return Annotated[union, Field(union_mode="left_to_right")]
 
 
-def _table(key: Any, value: Any) -> Any:
-    return dict[key, value]
+def _table(key: Any, value: Any, most: int) -> Any:
+    return Annotated[dict[key, value], _length(0, most)]
 
 
 def _length(least: int, most: int) -> Any:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from stream_eval.records import Outcome
 
 _LONGEST_QUOTE = 60
+_LIMIT_OF: dict[type, str] = {str: "name_length", list: "trajectory"}  # a table has its own
 _MARKS = ("", "[key]")  # what pydantic adds to the path of a union or a key
 
 
@@ -15,6 +16,9 @@ class Rejection(NamedTuple):
     message: int  # its position in the batch
     outcome: Outcome
     detail: str
+
+    def moved(self, places: int) -> "Rejection":
+        return Rejection(self.message + places, self.outcome, self.detail)
 
 
 class RefusalError(Exception):
@@ -48,7 +52,7 @@ def refusal_for(error: ValidationError, shown: Mapping[str, str]) -> RefusalErro
     name, *inside = [str(part) for part in fault["loc"] if part not in _MARKS] or ["message"]
     field = ".".join([shown.get(name, name), *map(shorten, inside)])
     if fault["type"].endswith("too_long"):
-        limit = {str: "name_length", list: "trajectory"}.get(type(fault["input"]), name)
+        limit = _LIMIT_OF.get(type(fault["input"]), name)
         return over_limit(field, limit, fault["ctx"]["max_length"])
     if fault["type"] == "string_pattern_mismatch":
         text = shorten(fault["input"])

@@ -1,9 +1,8 @@
 """The HTTP interface as an ASGI app. All real work runs in threads, off the event loop."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias, get_args
+from typing import get_args
 
 import numpy as np
 from starlette.applications import Starlette
@@ -21,10 +20,9 @@ from stream_eval.messages import Rejection
 from stream_eval.records import Kind, Outcome
 from stream_eval.service.access import Access
 from stream_eval.service.bodies import split_body
+from stream_eval.service.grouping import GroupedIngest, Ingest
 from stream_eval.service.reads import READS, Read
 from stream_eval.service.worker import Worker
-
-Ingest: TypeAlias = Callable[[Kind, Sequence[bytes]], tuple[Array, list[Rejection]]]
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _STATUS = {InputError: 400, ClientDisconnect: 400, UnavailableError: 503}
@@ -33,6 +31,7 @@ _STATUS = {InputError: 400, ClientDisconnect: 400, UnavailableError: 503}
 def create_app(worker: Worker, ingest: Ingest | None = None) -> Starlette:
     """Without `ingest`, records come from Kafka and a POST is refused."""
     access = Access(worker.settings)
+    ingest = ingest and GroupedIngest(ingest)
 
     async def get(read: Read, request: Request) -> Response:
         access.check_read(request)

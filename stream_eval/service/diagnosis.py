@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import polars as pl
+
 from stream_eval.inputs.diagnosis import diagnose
 from stream_eval.service.worker import Worker
 
@@ -32,7 +34,8 @@ class Diagnosis:
                 return False
             predictions, actuals = tables.samples()
         self._seen = received
-        if predictions.is_empty() or actuals.is_empty():
+        predictions = _due(predictions, actuals)
+        if predictions.is_empty():
             return False  # one half has yet to come
         worker.notes = diagnose(predictions, actuals, worker.settings)
         if worker.notes and now - self._logged_at >= _REPEAT_SECONDS:
@@ -46,6 +49,15 @@ class Diagnosis:
         while not stop.wait(wait):
             if self.look(time.monotonic() - started):
                 wait = min(2 * wait, _LONGEST_WAIT)
+
+
+def _due(predictions: pl.DataFrame, actuals: pl.DataFrame) -> pl.DataFrame:
+    """Leave out what is rightly still waiting: targets after the actuals so far."""
+    if predictions.is_empty() or actuals.is_empty():
+        return predictions.clear()
+    clocks = actuals.group_by("series").agg(clock=pl.col("time").max())
+    due = pl.col("target_time") <= pl.col("clock").fill_null(actuals["time"].max())
+    return predictions.join(clocks, on="series", how="left").filter(due).drop("clock")
 
 
 @contextmanager

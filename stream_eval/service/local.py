@@ -65,7 +65,7 @@ class LocalRuntime:
         sizes = np.fromiter(map(len, payloads), np.int64, len(payloads))
         for part in batches(sizes, _BATCH_BYTES):
             refused = self._ingest_batch(kind, payloads[part], outcomes[part])
-            rejections += [each._replace(message=each.message + part.start) for each in refused]
+            rejections += [each.moved(part.start) for each in refused]
         return outcomes, rejections
 
     def apply(

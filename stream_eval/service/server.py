@@ -9,7 +9,8 @@ from contextlib import contextmanager
 import uvicorn
 
 from stream_eval.errors import UnavailableError
-from stream_eval.service.app import Ingest, create_app
+from stream_eval.service.app import create_app
+from stream_eval.service.grouping import Ingest
 from stream_eval.service.worker import Worker
 from stream_eval.settings.service import split_address
 

@@ -51,5 +51,5 @@ class Worker:
         """Count messages, given the outcome of each."""
         counts = np.bincount(np.asarray(outcomes, dtype=np.uint8))
         with self.lock:
-            for code in np.flatnonzero(counts):
+            for code in np.flatnonzero(counts).tolist():
                 self.health.records[kind, Outcome(code)] += int(counts[code])

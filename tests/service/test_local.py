@@ -209,3 +209,11 @@ def test_the_log_says_once_why_nothing_joins(caplog):
     assert warnings == site.worker.notes
     assert "SITE-7" in " ".join(warnings)
     assert not diagnosis.look(9999)
+
+
+def test_predictions_that_rightly_wait_are_no_cause_for_a_warning():
+    site = Site(None, hour=9000)
+    site.runtime.ingest("predictions", [payload(POINT, value=None, values=[1] * 96)])
+    site.runtime.ingest("actuals", [payload(ACTUAL)])
+    assert Diagnosis(site.worker).look(0)
+    assert site.worker.notes == []
