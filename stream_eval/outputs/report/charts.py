@@ -122,7 +122,7 @@ class Charts:
         )
         for (name,), rows in self.view.harder.group_by("series", maintain_order=True):
             rows = rows.gather_every(rows.height // _MOST_POINTS + 1)
-            figure.line(Key(name, Pen(ALARM, width=1.5)), rows["scp"], rows["time"])
+            figure.line(Key(f"{name} (alarmed)", Pen(ALARM, width=1.5)), rows["scp"], rows["time"])
         self._mark_alarms(figure, history["time"])
         return figure
 
@@ -141,7 +141,8 @@ class Charts:
             medians = pl.Series([rows[f"lur_{band}"].median() for band in _BANDS], dtype=pl.Float64)
             pattern = {"solid": "", "dot": ".", "dashdot": "/"}[key.pen.dash]
             marker = {"color": key.pen.colour, "pattern": {"shape": pattern}}
-            figure.add(key, {"type": "bar", "y": values(medians), "marker": marker})
+            label = {"texttemplate": "%{y:.1f}", "textposition": "outside", "cliponaxis": False}
+            figure.add(key, {"type": "bar", "y": values(medians), "marker": marker, **label})
         figure.rule(1)
         return figure if figure.traces else None
 
@@ -170,7 +171,9 @@ class Charts:
         return figure
 
     def _mark_alarms(self, figure: Figure, times: pl.Series) -> None:
-        recent = self.view.scope.alarms.filter(pl.col("time") >= times[0]).sort("time")
+        # An alarm shortly before the window still explains what the window shows.
+        since = times.head(1) - (times.tail(1) - times.head(1))
+        recent = self.view.scope.alarms.filter(pl.col("time") >= since[0]).sort("time")
         for kind, name, pen in (
             ("predictability", "Alarm: data got harder", Pen(ALARM, "dash", 1.5)),
             ("model", "Alarm: model got worse", Pen(GREY, "dot", 1.5)),

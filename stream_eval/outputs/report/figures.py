@@ -1,6 +1,7 @@
 """Plotly figures as plain data, and the one colour that each model has everywhere."""
 
 import html
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -107,8 +108,6 @@ def values(column: pl.Series) -> list[Any]:
     if column.dtype.is_temporal():
         return column.dt.to_string("%F %T%.f").to_list()
     if column.dtype.is_float():
-        finite = column.to_list()
-        return [
-            float(f"{v:.7g}") if v is not None and abs(v) < float("inf") else None for v in finite
-        ]
+        numbers = column.fill_null(math.nan)
+        return [float(f"{value:.9g}") if math.isfinite(value) else None for value in numbers]
     return column.to_list()

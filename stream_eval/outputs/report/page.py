@@ -61,6 +61,7 @@ def _findings(view: View, pens: dict[str, Pen]) -> dict[str, Any]:
         "view": view,
         "summary": verdict.summary(view, wins),
         "wins": wins,
+        "series_won": verdict.series_won(view),
         "caveats": verdict.caveats(view),
         "alarms": view.scope.alarms.sort(
             "active", "time", "series", descending=[True, True, False]

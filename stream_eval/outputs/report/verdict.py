@@ -113,6 +113,12 @@ def _at(some: int, horizons: int) -> str:
     return " at every horizon" if some == horizons else f" at {some:,} of {horizons:,} horizons"
 
 
+def series_won(view: View) -> list[tuple[str, int]]:
+    """On how many series each model is best. Unlike a pooled MAE, this ignores their size."""
+    best = view.scope.ranking["model"].drop_nulls()
+    return best.value_counts().sort("count", "model", descending=[True, False]).rows()
+
+
 def caveats(view: View) -> list[str]:
     """Why the models' errors may not be comparable."""
     found = []

@@ -11,7 +11,7 @@ const AXIS = {
 };
 const LAYOUT = {
   font: { family: getComputedStyle(main).fontFamily, size: 11, color: "#5b6576" },
-  margin: { l: 52, r: 18, t: 8, b: 44 },
+  margin: { l: 52, r: 18, t: 14, b: 44 },
   showlegend: false,
   bargap: 0.4,
   hovermode: "x unified",
@@ -79,12 +79,8 @@ function inherit(old, section) {
 // A file holds its other views as templates, and the address's fragment picks one.
 function browseFile() {
   const opening = main.cloneNode(true);
-  const views = new Map(all("template", document).map((view) => [view.dataset.series, view.content]));
-  views.set(opening.dataset.series, opening);
-  const open = () => {
-    const series = new URLSearchParams(location.hash.slice(1)).get("series") ?? undefined;
-    show([...((location.hash && views.get(series)) || opening).cloneNode(true).childNodes]);
-  };
+  const views = new Map(all("template", document).map((view) => [view.dataset.address, view.content]));
+  const open = () => show([...(views.get(location.hash) ?? opening).cloneNode(true).childNodes]);
   document.getElementById("pick")?.addEventListener("change", ({ target }) => {
     location.hash = target.value;
     target.selectedIndex = 0;
@@ -119,8 +115,8 @@ function followServer() {
     }
     const fresh = await fetchView().catch(() => null);
     if (turn !== latest) return;
-    // A slow server is asked less often, so that a page costs it a tenth of its time at most.
-    timer = setTimeout(refresh, Math.max(3000, fresh ? 10 * (performance.now() - started) : 0));
+    // A slow server is asked less often, so that a page costs it about a tenth of its time.
+    timer = setTimeout(refresh, Math.min(Math.max(3000, 10 * (performance.now() - started)), 60_000));
     if (fresh && moved) {
       show([...fresh.childNodes]);
       scrollTo(0, 0);
