@@ -24,17 +24,22 @@ def split_body(body: bytes) -> list[bytes]:
     body = body.removeprefix(BOM_UTF8).strip()
     if not body:
         raise HTTPException(400, "the body is empty; send a JSON array, JSON Lines or one object")
+    first, _, rest = body.partition(b"\n")
+    if rest and _is_one_value(first):
+        return _lines(body)
     if body.startswith(b"["):
         return _elements(body)
-    if b"\n" not in body or _is_one_value(body):
-        return [body]
+    return _lines(body) if rest and not _is_one_value(body) else [body]
+
+
+def _lines(body: bytes) -> list[bytes]:
     _check_count(body.count(b"\n") + 1)
     return list(filter(None, map(bytes.strip, body.split(b"\n"))))
 
 
 def _is_one_value(body: bytes) -> bool:
     try:
-        from_json(body)  # on JSON Lines this stops after the first
+        from_json(body)
     except ValueError:
         return False
     return True

@@ -170,6 +170,9 @@ class LocalRuntime:
             self._worker.engines[0] = self._engine
 
     def _recover(self, store: Store) -> None:
+        if not any(store.snapshots()) and not any(store.entries_after(0)):
+            # Nothing is stored yet. Record the settings that the journal will assume.
+            store.write_snapshot(0, dump(Engine(self._worker.settings, live=True)))
         snapshots = store.snapshots()
         self._engine, self._saved = self._newest_whole(store, snapshots)
         self._position = self._saved
@@ -184,8 +187,6 @@ class LocalRuntime:
                 f"the state in {store.folder} is damaged after journal entry {self._position}: "
                 "restore the directory from a backup, or move it away to start empty"
             )
-        if not snapshots and not self._position:  # records the settings that the journal assumes
-            store.write_snapshot(0, dump(self._engine))
 
     def _newest_whole(self, store: Store, snapshots: list[int]) -> tuple[Engine, int]:
         for position in snapshots:

@@ -99,9 +99,10 @@ ODD = ACTUAL | {"series": 'a\\"],[{\\'}
         (json.dumps([ODD, ACTUAL], indent=2), 2, 0),
         (b"\xef\xbb\xbf" + payload(ODD) + b"\r\n\r\n{oops\r\n" + payload(ACTUAL) + b"\r\n", 2, 1),
         (b'[{"x":"\xff"},' + b"[" * 5000 + b"]" * 5000 + b"," + payload(ACTUAL) + b"]", 1, 2),
+        (b"[1]\n" + payload(ACTUAL), 1, 1),
         (b" [ ] ", 0, 0),
     ],
-    ids=["object", "pretty object", "array", "lines", "bad elements", "no elements"],
+    ids=["object", "pretty object", "array", "lines", "bad elements", "bad line", "no elements"],
 )
 def test_each_form_of_body(client, body, accepted, rejected):
     reply = client.post("/v1/actuals", content=body).json()

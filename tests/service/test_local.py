@@ -132,6 +132,7 @@ def test_a_damaged_entry_is_noticed():
 
 
 def test_a_changed_setting_applies_or_is_named_though_only_a_journal_was_written(folder):
+    Site(folder, step="15m").close()  # stores nothing, so binds nothing
     crashed = Site(folder).feed(20).crash()
     with pytest.raises(InputError, match="step"):
         Site(crashed, step="15m")
