@@ -28,6 +28,10 @@ def test_any_sequence_will_do_and_missing_pairs_do_not_widen_the_range(kind):
     assert overlay_dx(kind([0.0, 10.0, 99.0, None]), kind([1.0, 30.0, None, 5.0])) == 0.4
 
 
+def test_masked_values_are_missing():
+    assert overlay_dx(np.ma.masked_equal([0, 10, -999], -999), [1, 10, 5]) == 0.9
+
+
 def test_arguments_are_left_as_they_were():
     actual, forecast = np.array([3.0, 1, 2]), np.array([0.0, 1, 1])
     overlay_dx(actual, forecast, step=1)

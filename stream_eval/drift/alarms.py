@@ -38,7 +38,7 @@ def watch_data(state: State, rows: Ints, blocks: BlockScp, block: int) -> Events
 
 @np.errstate(all="ignore")
 def watch_model(
-    state: State, rows: Ints, mse: Floats, blocks: BlockScp, block: int, worst: Floats | float = 0
+    state: State, rows: Ints, mse: Floats, blocks: BlockScp, block: int, worst: Floats
 ) -> Events:
     """Alarm when the block's mse rises against `mse_lb`. `before` and `after` are their ratio.
 

@@ -10,10 +10,10 @@ from stream_eval.errors import InputError
 def as_floats(name: str, values: ArrayLike) -> Floats:
     """A list, array or Series as one row of floats, with NaN for what is missing."""
     try:
-        array = np.asarray(values)
+        array = np.asanyarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"they are of type {array.dtype}")
-        array = array.astype(np.float64, copy=False)
+        array = np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a sequence of numbers: {error}") from None
     if array.ndim == 2 and array.shape[1] == 1:
