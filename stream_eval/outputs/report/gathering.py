@@ -14,8 +14,10 @@ from stream_eval.timegrid import SECOND
 
 DETAILED_SERIES = 12
 
-# How many pairs the sections that visit each one may read. A live page holds up ingestion.
+# How many pairs the sections that visit each one may read. A sample holds whole series, and one
+# that is larger still gets read, except by a live page past its limit: it would hold up ingestion.
 LIVE_SAMPLE = 200_000
+LIVE_LIMIT = 1_000_000
 FILE_SAMPLE = 1_000_000
 
 
@@ -50,7 +52,11 @@ def gather(
 
     def view(name: str | None) -> View:
         scope = _scope(tables, status, name, window)
-        return read_view(tables, scope, _sample(scope, LIVE_SAMPLE if live else FILE_SAMPLE))
+        # The draw is the same at each refresh, and blind to the scores.
+        drawn = scope.ranking.sort(pl.col("n").is_null(), pl.col("series").hash())
+        sample = _as_many_as_fit(drawn, LIVE_SAMPLE if live else FILE_SAMPLE)
+        too_long = scope.ranking.filter(pl.col("pairs") > LIVE_LIMIT)["series"] if live else ()
+        return read_view(tables, scope, sample, frozenset(too_long))
 
     if status.height < 2:
         views = [view(name) for name in status["series"]]
@@ -58,7 +64,8 @@ def gather(
         views = [view(series)]
     else:
         fleet = view(None)
-        names = dict.fromkeys([series, None, *fleet.scope.ranking["series"].head(DETAILED_SERIES)])
+        worst = _as_many_as_fit(fleet.scope.ranking.head(DETAILED_SERIES), 3 * FILE_SAMPLE)
+        names = dict.fromkeys([series, None, *worst])
         views = [fleet if name is None else view(name) for name in names]
     models = tables.scores("model", metrics="n")["model"].unique().sort()
     return Report(title, live, made, dict(records), tuple(notes), tuple(models), tuple(views))
@@ -84,7 +91,12 @@ def _scope(tables: Tables, status: pl.DataFrame, series: str | None, window: str
 
 def _worst_first(status: pl.DataFrame, scores: pl.DataFrame, alarms: pl.DataFrame) -> pl.DataFrame:
     """Each series with its best model's scores. overlay_dx compares series of any size."""
-    best = scores.drop_nulls("mae").sort("mae", "model").unique("series", keep="first")
+    best = (
+        scores.with_columns(pairs=pl.col("n").sum().over("series"))
+        .drop_nulls("mae")
+        .sort("mae", "model")
+        .unique("series", keep="first")
+    )
     causes = alarms.group_by("series").agg(
         alarms=pl.col("kind").filter("active").unique().sort(), ever_alarmed=pl.lit(True)
     )
@@ -96,9 +108,7 @@ def _worst_first(status: pl.DataFrame, scores: pl.DataFrame, alarms: pl.DataFram
     )
 
 
-def _sample(scope: Scope, pairs: int) -> list[str]:
-    """As many series as fit, at least one, drawn alike at each refresh and blind to scores."""
-    drawn = scope.ranking.sort(pl.col("n").is_null(), pl.col("series").hash())
-    # Spectra make a series cost something even when it has no pairs.
-    cost = drawn["predictions"].clip(lower_bound=1000).cum_sum()
-    return drawn["series"].head(max(1, int((cost <= pairs).sum()))).to_list()
+def _as_many_as_fit(ranking: pl.DataFrame, pairs: int) -> list[str]:
+    """The first series, at least one. Spectra make each cost something even with no pairs."""
+    cost = ranking["pairs"].fill_null(0).clip(lower_bound=1000).cum_sum()
+    return ranking["series"].head(max(1, int((cost <= pairs).sum()))).to_list()

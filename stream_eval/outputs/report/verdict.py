@@ -71,6 +71,10 @@ def summary(view: View, found: list[Win]) -> list[str]:
     if view.parts.is_empty():
         return ["There are no predictions to score in this window."]
     if not found:
+        by_wis = finish(view.parts, ["model"], ["wis"]).drop_nulls().sort("wis", "model")
+        if by_wis.height:
+            model, wis = by_wis.row(0)
+            return [f"{model} has the lowest WIS, {number(wis)}.", "There are no point forecasts."]
         return ["No prediction in this window has met its actual."]
     models = view.parts.filter(pl.col("n") > 0)["model"].unique()
     if len(models) == 1:
@@ -120,10 +124,16 @@ def series_won(view: View) -> list[tuple[str, int]]:
 
 
 def caveats(view: View) -> list[str]:
-    """Why the models' errors may not be comparable."""
+    """What the page leaves out, and why the models' errors may not be comparable."""
     found = []
     if view.scope.partial:
         found.append("Series that are set to other windows are left out of these scores.")
+    if view.skipped:
+        found.append(
+            f"Too many pairs to read while ingesting ({listing(view.skipped)}): they are not in "
+            "the forecast chart, the error distribution, the slices and the check that models "
+            "cover the same targets. A shorter window shows them."
+        )
     scored = view.scope.scores.filter(pl.col("n") > 0)
     everywhere = scored["series"].n_unique()
     partial = scored["model"].value_counts().filter(pl.col("count") < everywhere)["model"].sort()

@@ -32,6 +32,7 @@ class Scope:
 @dataclass(frozen=True)
 class View:
     scope: Scope
+    skipped: list[str]  # series whose pairs are too many to visit
     parts: pl.DataFrame  # by model and horizon
 
     # Of the featured series, over its latest targets.
@@ -58,19 +59,22 @@ class View:
         return f"From a sample of {self.sampled:,} of the {everyone:,} series."
 
 
-def read_view(tables: Tables, scope: Scope, sample: list[str]) -> View:
+def read_view(tables: Tables, scope: Scope, sample: list[str], too_long: frozenset[str]) -> View:
+    """The pairs of the series that are `too_long` are not visited."""
     window = scope.window
+    visited = [name for name in sample if name not in too_long]
     parts = tables.parts(("model", "horizon"), window=window, series=scope.series)
-    pairs = tables.pairs(window=window, series=scope.featured)
+    pairs = tables.pairs(window=window, series=list({scope.featured} - too_long))
     actuals = _latest_actuals(tables.actuals(window=window, series=scope.featured), pairs)
     shared = None
-    if uneven := tables.uneven_coverage(window=window, series=sample):
-        shared = tables.scores("model", window=window, series=sample, metrics="n,mae", common=True)
+    if uneven := tables.uneven_coverage(window=window, series=visited):
+        shared = tables.scores("model", window=window, series=visited, metrics="n,mae", common=True)
     has_horizons = parts.filter(pl.col("horizon") > 0)["n"].sum() > 0
     harder = scope.ranking.filter(pl.col("alarms").list.contains("predictability"))["series"]
     harder_names = harder.head(1).to_list() if scope.series is None else []
     return View(
         scope=scope,
+        skipped=sorted(too_long & {scope.featured, *sample}),
         parts=parts,
         actuals=actuals,
         forecasts=_freshest_forecasts(pairs, actuals),
@@ -78,8 +82,8 @@ def read_view(tables: Tables, scope: Scope, sample: list[str]) -> View:
         sampled=len(sample),
         uneven=uneven,
         shared=shared,
-        histogram=tables.error_histogram(window=window, series=sample),
-        slices=_slices(tables, window, sample),
+        histogram=tables.error_histogram(window=window, series=visited),
+        slices=_slices(tables, window, visited),
         predictability=tables.predictability(window=window, series=sample),
         scp_history=tables.scp_history(window=window, series=sample),
         floor=None if has_horizons else tables.horizon_curve(_FLOOR_HORIZONS, series=sample),

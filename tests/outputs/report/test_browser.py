@@ -107,7 +107,10 @@ def test_the_live_page_follows_the_server_until_it_is_gone(tab, serve):
 
     page.locator("#skill-1 .legend button").first.click()
     chart = page.locator("#forecast .chart")
-    chart.drag_to(chart, source_position={"x": 300, "y": 150}, target_position={"x": 500, "y": 150})
+    chart.hover()
+    page.mouse.down()
+    page.mouse.move(1000, page.evaluate("innerHeight") / 2, steps=3)
+    page.mouse.up()
     zoom = chart.evaluate(X_AXIS)
     assert not zoom["autorange"]
     page.evaluate("scrollTo(0, 700)")

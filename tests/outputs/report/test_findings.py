@@ -226,6 +226,25 @@ def test_a_large_fleet_gives_a_bounded_page_that_says_what_it_leaves_out():
     assert "MAE 0.5000 on 30 pairs" in Page(tables, live=True, series="s1500").text("wins")
 
 
+def test_a_live_page_does_not_visit_the_pairs_of_a_very_long_series(monkeypatch):
+    monkeypatch.setattr(gathering, "LIVE_LIMIT", 29)
+    tables = scored(forecasts("x", [1]), ramp())
+
+    page = Page(tables, live=True)
+    assert "Too many pairs to read while ingesting (a)" in page.text("verdict")
+    assert "Needs a shorter window" in page.text("distribution")
+    assert "x has MAE 1.000 on 30 pairs" in page.text("wins")
+    assert list(Page(tables).traces("distribution")) == ["x"]
+
+
+def test_quantiles_without_a_point_forecast_are_judged_by_wis():
+    row = {"series": "a", "model": "x", "target_time": 50, "quantiles": {"0.1": 48, "0.9": 53}}
+    page = Page(scored([row], ramp()))
+
+    assert "x has the lowest WIS, 0.5000" in page.text("verdict")
+    assert re.search("WIS In 80% interval .* 0.5000 100%", page.text("models"))
+
+
 def test_many_models_and_horizons_give_bounded_charts():
     rng = np.random.default_rng(0)
     rows = [
