@@ -1,0 +1,1 @@
+"""Speed, memory and calibration, each measured against a peer or a known answer."""

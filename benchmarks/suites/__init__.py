@@ -1,0 +1,1 @@
+"""Each suite's `run()` yields rows of the results table."""
