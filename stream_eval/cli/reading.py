@@ -46,7 +46,8 @@ class Reading:
         from stream_eval.settings import load_settings
 
         own = asdict(self) | {"map": options.parse_map(self.map), "where": self.where or None}
-        return load_settings(own.pop("config"), own | flags, defaults)
+        del own["config"]
+        return load_settings(self.config, own | flags, defaults)
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ from stream_eval.cli.progress import progress
 from stream_eval.cli.results import tell, write_file
 from stream_eval.engine import Engine
 from stream_eval.errors import InputError
-from stream_eval.inputs.diagnosis import ENOUGH, diagnose, finer_actuals
+from stream_eval.inputs.diagnosis import ENOUGH, cautions, diagnose
 from stream_eval.inputs.files import Loaded, read_files
 from stream_eval.inputs.plans import listed
 from stream_eval.outputs.terminal import csv_rows
@@ -70,9 +70,8 @@ def run_files(
     for line in summarise_unused(unused):
         run.note(line)
     if revisions := _revisions(loaded, records):
-        run.note(
-            f"revised: {revisions:,} actuals repeat a time; the greatest as_of, or else the last row, stands"
-        )
+        rule = "the greatest as_of, or else the last row, stands"
+        run.note(f"revised: {revisions:,} actuals repeat a time; {rule}")
     if skipped:
         write_file(skipped, csv_rows(unused.sort("source", "row")))
     elif len(unused):
@@ -83,7 +82,7 @@ def run_files(
         known = listed(run.tables.status()["series"])
         raise InputError(f"there is no series {series!r} among {known}")
     if loaded.predictions is not None:
-        _explain_join(run, loaded, settings)
+        _explain_join(run, loaded.predictions, loaded.actuals, settings)
     return run
 
 
@@ -133,15 +132,18 @@ def _revisions(loaded: Loaded, records: Counter[tuple[Kind, Outcome]]) -> int:
     return max(0, applied - loaded.actuals.n_unique(["series", "time"]))
 
 
-def _explain_join(run: Run, loaded: Loaded, settings: Settings) -> None:
+def _explain_join(
+    run: Run, predictions: pl.DataFrame, actuals: pl.DataFrame | None, settings: Settings
+) -> None:
     window = "all" if "all" in run.tables.windows else run.tables.windows[0]
     counts = run.tables.scores("model", window=window, metrics=["n", "pending", "missing"])
-    scored, unmatched = counts["n"].sum(), (counts["pending"] + counts["missing"]).sum()
+    scored, unmatched = int(counts["n"].sum()), int((counts["pending"] + counts["missing"]).sum())
     tell(f"scored: {scored:,} pairs; {unmatched:,} predictions have no actual")
-    causes = []
-    if loaded.actuals is None:
+    if actuals is None:
         causes = ["there are no actuals: give their file, or their column with --map actual=COLUMN"]
     elif scored <= ENOUGH * (scored + unmatched):
-        causes = diagnose(loaded.predictions, loaded.actuals, settings)
-    for cause in causes or finer_actuals(loaded.actuals, settings):
+        causes = diagnose(predictions, actuals, settings)
+    else:
+        causes = cautions(predictions, actuals, settings)
+    for cause in causes:
         run.note(f"warning: {cause}")

@@ -10,6 +10,7 @@ MISSING = (
     *("na", "n/a", "n.a.", "n/e", "#n/a", "<na>", r"\n"),
     *("nan", "nat", "nil", "none", "null", "missing"),
 )
+NESTED = "(a list or an object)"  # stands for one in a column of plain cells
 _QUOTED_LENGTH = 60
 
 

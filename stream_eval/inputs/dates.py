@@ -25,6 +25,7 @@ _REWRITES = (
         for number, month in enumerate(map(str.upper, _MONTHS), 1)
         for rewrite in (
             (rf"^(\d\d?)\.?[ -]{month}[A-Z]*\.?[ -]{_YEAR}", f"${{2}}-{number}-${{1}}"),
+            (rf"^(\d\d?)-{month}-([0-6]\d){_END}", f"20${{2}}-{number}-${{1}} "),
             (rf"^{month}[A-Z]*\.? (\d\d?),? {_YEAR}", f"${{2}}-{number}-${{1}}"),
             (rf"^{month}[A-Z]*\.?[ -]{_YEAR}$", f"${{1}}-{number}-1"),
         )
@@ -90,7 +91,8 @@ def _date_order(texts: pl.Series) -> str:
     # No country puts the month first and writes dots.
     if not day_first and ((parts["2"] == ".") | (first == second)).all():
         return "dmy"
+    example = dates.filter((first != second) | day_first)[0]
     raise InputError(
-        f"cannot tell whether the day or the month comes first in {dates.filter(first != second)[0]!r}: "
+        f"cannot tell whether the day or the month comes first in {example!r}: "
         "add --date-order dmy or --date-order mdy"
     )

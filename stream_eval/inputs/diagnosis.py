@@ -30,9 +30,8 @@ def diagnose(
     if actuals is None or actuals.is_empty():
         return ["there are no actuals"]
     forecast, observed = (set(frame["series"].unique()) for frame in (predictions, actuals))
-    causes = []
-    if len(forecast & observed) < ENOUGH * len(forecast):
-        causes.append(_names_differ(sorted(forecast - observed), sorted(observed - forecast)))
+    few_shared = len(forecast & observed) < ENOUGH * len(forecast)
+    causes = _names_differ(forecast, observed) if few_shared else []
     shared = sorted(forecast & observed)[:_SERIES_SAMPLED]
     if shared:
         targets = _times(predictions.rename({"target_time": "time"}), shared)
@@ -40,7 +39,13 @@ def diagnose(
     return causes
 
 
-def finer_actuals(actuals: pl.DataFrame | None, settings: Settings) -> list[str]:
+def cautions(predictions: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
+    """What may be amiss even though most predictions find an actual."""
+    forecast, observed = (set(frame["series"].unique()) for frame in (predictions, actuals))
+    return _names_differ(forecast, observed) + _finer_actuals(actuals, settings)
+
+
+def _finer_actuals(actuals: pl.DataFrame | None, settings: Settings) -> list[str]:
     """A warning if actuals come several times a step, since a forecast may mean their total."""
     if settings.step is None or settings.resample or counts_steps(settings):
         return []
@@ -60,17 +65,21 @@ def _times(records: pl.DataFrame, series: list[str]) -> pl.DataFrame:
     return times.with_columns(pl.col("series").cast(pl.String)).sort("time")
 
 
-def _names_differ(forecast: list[str], observed: list[str]) -> str:
+def _names_differ(forecast: set[str], observed: set[str]) -> list[str]:
     def alike(name: str) -> str:
         return plain(name).lstrip("0")
 
-    cause = f"series names differ: no actuals for {listed(forecast[:_NAMES_SHOWN])}"
-    if DEFAULT_SERIES in forecast or DEFAULT_SERIES in observed:
-        return "only one side names its series: name the column with --map series=COLUMN"
-    spellings = {alike(name): name for name in observed[:_NAMES_COMPARED]}
-    if close := get_close_matches(alike(forecast[0]), spellings, 1, cutoff=0.8):
-        return f"{cause}; is {forecast[0]!r} the actuals' {spellings[close[0]]!r}?"
-    return cause + (f"; the actuals have {listed(observed[:_NAMES_SHOWN])}" if observed else "")
+    lone = sorted(forecast - observed)
+    if not lone:
+        return []
+    if {DEFAULT_SERIES} in (forecast, observed):
+        return ["only one side names its series: name the column with --map series=COLUMN"]
+    cause = f"series names differ: no actuals for {listed(lone, _NAMES_SHOWN)}"
+    others = sorted(observed - forecast) or sorted(observed)
+    spellings = {alike(name): name for name in others[:_NAMES_COMPARED]}
+    if close := get_close_matches(alike(lone[0]), spellings, 1, cutoff=0.9):
+        return [f"{cause}; is {lone[0]!r} the actuals' {spellings[close[0]]!r}?"]
+    return [f"{cause}; the actuals have {listed(others, _NAMES_SHOWN)}"]
 
 
 def _times_differ(targets: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
@@ -84,7 +93,7 @@ def _times_differ(targets: pl.DataFrame, actuals: pl.DataFrame, settings: Settin
     offsets = nearest["nearest"] - nearest["time"]
     if (offsets == 0).sum() >= ENOUGH * len(offsets):
         return []
-    causes = finer_actuals(actuals, settings)
+    causes = _finer_actuals(actuals, settings)
     if not counts_steps(settings):
         grid = Grid(Span(1, "mo"), settings.timezone or "UTC")
         edges = [_month_edge(frame, grid) for frame in (targets, actuals)]

@@ -16,7 +16,7 @@ from stream_eval.inputs.conditions import Condition
 from stream_eval.inputs.formats import open_sheet
 from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
 from stream_eval.inputs.names import trim_names
-from stream_eval.inputs.nesting import flatten
+from stream_eval.inputs.nesting import flatten, needs_flattening
 from stream_eval.inputs.paths import STANDARD_INPUT, hub_model, path_columns
 from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, Plan, find_column
 from stream_eval.inputs.reshape import to_records
@@ -66,7 +66,7 @@ def condition_column(condition: Condition, plan: Plan, columns: list[str]) -> st
 
 def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> File:
     sheet = open_sheet(path, kind, settings)
-    cells = _complete(sheet.cells, path, settings)
+    cells = _complete(sheet.cells, path, kind, settings)
     sample = cells.head(SAMPLE_ROWS).collect()
     if sample.is_empty():
         sample = sample.clear(1)
@@ -101,11 +101,11 @@ def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> Fil
     return File(merge([*parts, loaded]), plan, columns)
 
 
-def _complete(cells: pl.LazyFrame, path: Path, settings: Settings) -> pl.LazyFrame:
+def _complete(cells: pl.LazyFrame, path: Path, kind: Kind, settings: Settings) -> pl.LazyFrame:
     """Flat columns, with those that the path gives."""
     schema = cells.collect_schema()
-    if any(dtype.is_nested() for dtype in schema.values()) or "quantiles" in schema:
-        cells = flatten(cells.collect(), settings).lazy()
+    if needs_flattening(schema):
+        cells = flatten(cells.collect(), kind, settings).lazy()
     constants = {text: text[1:] for text in settings.map.values() if text.startswith("=")}
     cells = cells.with_columns(pl.lit(value).alias(name) for name, value in constants.items())
     given = path_columns(path)

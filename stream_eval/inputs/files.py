@@ -25,9 +25,10 @@ def read_files(
     settings: Settings,
     progress: Callable[[int, int], None] | None = None,
 ) -> Loaded:
-    """Each argument is a file, a folder, a glob or `-`. `progress` hears files done, and of how many.
+    """Each argument is a file, a folder, a glob or `-`.
 
-    With no `actuals`, those that stand beside the predictions are read.
+    With no `actuals`, those that stand beside the predictions are read. `progress` hears how many
+    files are done, and of how many.
     """
     if predictions == actuals == "-":
         raise InputError("only one of the two files can be standard input")

@@ -26,7 +26,7 @@ from stream_eval.settings import Settings
 _HEAD_BYTES = 1 << 20
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_JSON_START = re.compile(rb"\s*(?:```\w*\s*)?(\[\s*)?\{\s*\"")
+_JSON_START = re.compile(rb"\s*(?:(?:```|#|//).*\s*){0,5}(\[\s*)?\{\s*\"")
 _SEPARATORS = "\t;|,"  # commas last: on a tie, they are decimal commas
 _JSON_BATCH = 100_000
 
@@ -134,7 +134,7 @@ def _open_workbook(data: bytes, kind: Kind, name: str | None) -> Sheet:
 
 
 def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
-    """Undo a workbook's rounding: of numbers to nine decimals as text, and of times as fractions."""
+    """Undo rounding: as text a number keeps nine decimals, and a time is a fraction of a day."""
     cell = pl.lit(text)
     time = cell.str.to_datetime("%F %T%.f", strict=False).dt.round("1s")
     rounded = cell.cast(pl.Float64, strict=False) != number
@@ -157,7 +157,7 @@ def _open_json(data: bytes, is_array: bool) -> Sheet:
 
 def _decode_line(line: bytes) -> Any:
     try:
-        return from_json(line)
+        return from_json(line.rstrip(b", "))
     except ValueError as error:
         line.decode()  # a wrong encoding is a fault of the whole file
         return {FAULT: f"is not a line of JSON: {error}"} if line.strip() else {}

@@ -77,7 +77,7 @@ KNOWN_NAMES = frozenset(
 BOOKKEEPING = re.compile(r"|unnamed\d+|index|level0|row|h|step|fold|window|(horizon|lead).*")
 
 # `0.1` (AutoGluon), `q0.1`, `quantile:0.1`, and `quantiles.0.1` from a nested field.
-_OWN_LEVEL = re.compile(r"(?:q|quantiles?)?[-_.: ]?(0?\.\d+)|quantiles\.(\d+e-\d+)", re.IGNORECASE)
+_OWN_LEVEL = re.compile(r"(?:q|quantiles?)?[-_.: ]?(0\.\d+)|quantiles\.(\d+e-\d+)", re.IGNORECASE)
 # Nixtla's `NHITS-lo-80`, `NHITS-median` and `NHITS-ql0.1`.
 _MODEL_LEVEL = re.compile(
     r"(.+)-(?:(lo|hi)-(\d\d?(?:\.\d+)?)|median|ql?(0\.\d+)|q-(\d\d?))", re.IGNORECASE

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from stream_eval.inputs.cells import Parsed, any_faults, is_text, per_distinct, wrong_type
+from stream_eval.inputs.cells import NESTED, Parsed, any_faults, is_text, per_distinct, wrong_type
 from stream_eval.records import encode_labels
 
 
 def read_names(column: pl.Series) -> Parsed:
     """Names as text. A whole number stored as a float, such as 7.0, is named `7`."""
+    if column.dtype == pl.String and (nested := column == NESTED).any():
+        return Parsed(column, pl.select(pl.when(nested).then(pl.lit("is not a name"))).to_series())
     if is_text(column):
         return Parsed(column)
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):

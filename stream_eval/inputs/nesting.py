@@ -7,21 +7,29 @@ from stream_eval.arrays import ranges
 from stream_eval.inputs.layouts import own_level, plain
 from stream_eval.inputs.loaded import FAULT, OFFSET
 from stream_eval.inputs.plans import find_column
+from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
 
-def flatten(frame: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    if not any(dtype.is_nested() for dtype in frame.dtypes) and "quantiles" not in frame.columns:
+def needs_flattening(schema: pl.Schema) -> bool:
+    names = {"quantiles", "values"}
+    return any(dtype.is_nested() or name in names for name, dtype in schema.items())
+
+
+def flatten(frame: pl.DataFrame, kind: Kind, settings: Settings) -> pl.DataFrame:
+    if not needs_flattening(frame.schema):
         return frame
     while structs := [c.name for c in frame if c.dtype == pl.Struct and plain(c.name) != "labels"]:
         frame = frame.unnest(structs, separator=".")
+    if kind == "actuals":
+        return frame
     frame = _check_levels(frame)
+    lists = [c.name for c in frame if own_level(c.name) and c.dtype in (pl.List, pl.Array)]
     values = find_column(settings.map.get("values", "values"), frame.columns)
-    if values is not None and frame[values].dtype.is_nested():
-        frame = _as_value(frame, values)
-    wanted = {plain(settings.map.get("value", "value")), "value"}
-    lists = [c.name for c in frame if c.dtype in (pl.List, pl.Array)]
-    lists = [name for name in lists if plain(name) in wanted or own_level(name)]
+    if values is not None and frame[values].dtype in (pl.List, pl.Array):
+        frame, lists = _as_value(frame, values), ["value", *lists]
+    elif values is not None and "value" not in frame.columns:
+        frame = frame.rename({values: "value"})
     return _unroll(frame, lists, settings.limits.trajectory) if lists else frame
 
 
@@ -50,9 +58,8 @@ def _check_levels(frame: pl.DataFrame) -> pl.DataFrame:
 def _as_value(frame: pl.DataFrame, values: str) -> pl.DataFrame:
     """Move trajectories to `value`, where the points among them become lists of one."""
     trajectory = pl.col(values)
-    if "value" in frame.columns:
-        is_list = frame["value"].dtype == pl.List
-        point = pl.col("value") if is_list else pl.concat_list("value")
+    if values != "value" and "value" in frame.columns:
+        point = pl.concat_list("value")
         both = trajectory.is_not_null() & pl.col("value").is_not_null()
         frame = _fault(frame, both, "has both value and values")
         trajectory = trajectory.fill_null(pl.when(pl.col("value").is_not_null()).then(point))
@@ -65,7 +72,7 @@ def _unroll(frame: pl.DataFrame, names: list[str], limit: int) -> pl.DataFrame:
     steps = np.maximum(lengths.max(axis=0), 1)
     uneven = ((lengths != 0) & (lengths != steps)).any(axis=0)
     for column in frame:
-        if own_level(column.name) and column.name not in names:
+        if (own_level(column.name) or column.name == "value") and column.name not in names:
             uneven |= column.is_not_null().to_numpy() & (steps > 1)
     frame = _fault(frame, pl.Series(uneven), "its values and quantiles differ in length")
     too_long = f"has more values than limits.trajectory, which is {limit}"

@@ -8,6 +8,7 @@ from stream_eval.errors import InputError
 from stream_eval.inputs.cells import Parsed, any_faults, complaint, is_text, tidy, wrong_type
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark and the other one
+_GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 # `1.234` and `1,234` read two ways.
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -63,7 +64,9 @@ def _without_ornaments(column: pl.Series) -> pl.Series:
 def _pattern(decimal: str) -> str:
     mark, other = _MARKS[decimal]
     # In groups of three, or in India's groups of two before the last three.
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{other} '’][0-9]{{2,3}})*[{other} '’][0-9]{{3}}"
+    grouped = (
+        rf"[1-9][0-9]{{0,2}}(?:[{other}{_GROUPING}][0-9]{{2,3}})*[{other}{_GROUPING}][0-9]{{3}}"
+    )
     digits = rf"(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
     return rf"^[-+]?(?:{digits}(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
 
@@ -71,11 +74,11 @@ def _pattern(decimal: str) -> str:
 def _decimal_mark(texts: Sequence[pl.Series], doubt_points: bool) -> str:
     cells = pl.concat(texts)
     point, comma = (cells.str.contains(_pattern(decimal)) for decimal in _MARKS)
-    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    for_point, for_comma = int((point & ~comma).sum()), int((comma & ~point).sum())
     open_cells = cells.filter(cells.str.contains(_EITHER))
     # Where points are the rule, a few stray commas do not outvote many cells like `1.234`.
-    if not doubt_points:
-        for_point += open_cells.str.contains(".", literal=True).sum()
+    if not doubt_points and not cells.str.contains(r"\..*,").any():
+        for_point += int(open_cells.str.contains(".", literal=True).sum())
     if for_point == for_comma and len(open_cells):
         raise InputError(
             f"{open_cells[0]!r} may have a decimal mark or a thousands separator: "
@@ -88,7 +91,7 @@ def _read_text(column: pl.Series, text: pl.Series, decimal: str) -> Parsed:
     mark, other = _MARKS[decimal]
     cell = pl.col("text")
     readable = cell.str.contains(_pattern(decimal))
-    bare = cell.str.replace_all(f"[{other} '’]", "").str.replace(mark, ".", literal=True)
+    bare = cell.str.replace_all(f"[{other}{_GROUPING}]", "").str.replace(mark, ".", literal=True)
     cells = pl.DataFrame({"text": text, "written": column}).select(
         value=pl.when(readable).then(bare.cast(pl.Float64, strict=False)),
         fault=pl.when(~readable).then(complaint(pl.col("written"), "is not a number")),

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from stream_eval.inputs.cells import NESTED
 from stream_eval.timegrid import SECOND
 
 _SEQUENCES = (list, tuple, np.ndarray)
@@ -29,7 +30,10 @@ def to_columns(name: str, cells: list[Any]) -> list[pl.Series]:
     """One column, and one more for each key of the cells that are dicts, named `name.key`."""
     types = set(map(type, cells)) - {NoneType}
     if not any(issubclass(one, Mapping) for one in types):
-        return [_to_column(cells, types).alias(name)]
+        listed = [issubclass(one, _SEQUENCES) for one in types]
+        is_trajectory = name == "values" or name.startswith("quantiles.") or all(listed)
+        column = _to_lists(cells) if any(listed) and is_trajectory else _to_column(cells, types)
+        return [column.alias(name)]
     nested = [cell if isinstance(cell, Mapping) else {} for cell in cells]
     keys = all_keys(nested)
     if name.lower() == "labels" or len(keys) > _MOST_KEYS:
@@ -39,7 +43,8 @@ def to_columns(name: str, cells: list[Any]) -> list[pl.Series]:
         same = inner.get(column.name)
         both = column if same is None else pl.select(pl.coalesce(same, column)).to_series()
         inner[column.name] = both
-    rest = to_columns(name, [None if isinstance(cell, Mapping) else cell for cell in cells])
+    stand_in = None if name == "quantiles" else NESTED
+    rest = to_columns(name, [stand_in if isinstance(cell, Mapping) else cell for cell in cells])
     return [*rest, *(column.alias(f"{name}.{key}") for key, column in inner.items())]
 
 
@@ -57,14 +62,14 @@ def _to_column(cells: list[Any], types: set[type]) -> pl.Series:
             return pl.Series(cells, dtype=pl.Date)
         if types == {datetime} and (typed := _to_datetimes(cells)) is not None:
             return typed
-        if any(issubclass(one, _SEQUENCES) for one in types):
-            return _to_lists(cells)
     except (ArithmeticError, AttributeError, TypeError, ValueError):
         pass  # a null among datetimes, an integer past 64 bits, text that is not Unicode
     return pl.Series([None if cell is None else _to_text(cell) for cell in cells], dtype=pl.String)
 
 
 def _to_text(cell: Any) -> str:
+    if isinstance(cell, (Mapping, *_SEQUENCES)):
+        return NESTED
     return str(cell).encode(errors="replace").decode()
 
 
@@ -78,11 +83,10 @@ def _to_datetimes(cells: list[datetime]) -> pl.Series | None:
 
 def _to_lists(cells: list[Any]) -> pl.Series:
     """A lone number counts as a list of one, so points and trajectories can share a column."""
+    cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
     lists = [c if isinstance(c, _SEQUENCES) else () if c is None else (c,) for c in cells]
     flat = list(chain.from_iterable(lists))
-    types = set(map(type, flat)) - {NoneType}
-    is_nested = any(issubclass(one, _SEQUENCES) for one in types)
-    items = _to_column(flat, {object} if is_nested else types)
+    items = _to_column(flat, set(map(type, flat)) - {NoneType})
     owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
     grouped = pl.DataFrame({"owner": owners, "item": items}).group_by("owner").agg("item")
     rows = pl.DataFrame({"owner": np.arange(len(lists))})

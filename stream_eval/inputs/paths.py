@@ -24,7 +24,7 @@ def find_files(argument: str) -> tuple[list[Path], list[str]]:
     if "://" in argument:
         raise InputError("only local files are read: download it, or pipe it in and name it -")
     matches = [path] if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-    tables, others = set(), set()
+    tables, others = set[Path](), set[Path]()
     for match in matches:
         if not match.is_dir():
             tables.add(match)

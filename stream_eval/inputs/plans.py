@@ -26,7 +26,6 @@ TIME_FIELDS = ("time", "issue_time", "as_of")
 _MAPPABLE = (*CONTRACT.fields, "values", "quantiles")
 _OF_PREDICTIONS = ("model", "issue_time", "value")
 _OF_ACTUALS = ("as_of", "price")
-_COLUMNS_SHOWN = 12
 
 
 @dataclass
@@ -110,14 +109,14 @@ def _only(matches: list[str]) -> str | None:
     return matches[0] if matches else None
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 12) -> str:
     """
-    >>> listed(["a", "b"])
-    "'a', 'b'"
+    >>> listed(["a", "b", "c"], 2)
+    "'a', 'b' and 1 more"
     """
     shown = [repr(name) for name in names]
-    more = len(shown) - _COLUMNS_SHOWN
-    return ", ".join(shown[:_COLUMNS_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    more = len(shown) - most
+    return ", ".join(shown[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 class _Picker:

@@ -1,5 +1,7 @@
 """Infer the step from the spacing of target times."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,7 @@ def infer_step(loaded: Loaded, timezone: str | None) -> tuple[str, str]:
     """The step, and a note that says where it comes from."""
     grid = Grid(Span(1, "d"), timezone or "UTC")
     predictions, actuals = loaded.predictions, loaded.actuals
-    evidence = {
+    evidence: dict[str, Callable[[], tuple[Ints, Ints]]] = {
         "target times": lambda: neighbours(predictions, "target_time"),
         "actuals' times": lambda: neighbours(actuals, "time"),
         "time from issue to target": lambda: _leads(predictions),

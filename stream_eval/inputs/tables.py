@@ -1,6 +1,7 @@
 """Read a table held in Python: polars, pandas, Arrow, a list of dicts or one dict."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -33,7 +34,7 @@ def read_table(table: Any, kind: Kind, settings: Settings) -> Loaded:
 
 
 def _read_frame(frame: pl.DataFrame, kind: Kind, settings: Settings, dialect: Dialect) -> Loaded:
-    frame = flatten(frame, settings)
+    frame = flatten(frame, kind, settings)
     plan = plan_for(frame, kind, settings, dialect.infer)
     return to_records(parse_columns(frame, plan, settings, dialect), plan, withdraw=True)
 
@@ -55,18 +56,20 @@ def _to_frame(table: Any) -> pl.DataFrame:
 def _from_pandas(table: Any) -> pl.DataFrame:
     """Column by column, so that mixed objects, or the lack of pyarrow, stop nothing."""
     if table.ndim == 1 or any(table.index.names) or table.index.dtype.kind != "i":
-        table = table.reset_index(allow_duplicates=True)
-    columns = {}
-    for name, column in table.items():
-        if str(column.dtype).startswith("period"):
-            column = column.dt.to_timestamp()
-        try:
-            typed = [] if column.dtype == object else [pl.from_pandas(column).alias(str(name))]
-        except ImportError:
-            typed = []
-        cells = [] if typed else column.astype(object).where(column.notna(), None).tolist()
-        columns |= {one.name: one for one in typed or to_columns(str(name), cells)}
+        table = table.reset_index(drop=set(table.index.names) <= set(getattr(table, "columns", ())))
+    columns = [one for name, column in table.items() for one in _from_series(str(name), column)]
+    if len({column.name for column in columns}) < len(columns):
+        raise InputError("two columns of the table, or of its index, have the same name")
     return pl.DataFrame(columns)
+
+
+def _from_series(name: str, column: Any) -> list[pl.Series]:
+    if str(column.dtype).startswith("period"):
+        column = column.dt.to_timestamp()
+    if column.dtype != object:
+        with suppress(ImportError):
+            return [pl.Series(name, column)]
+    return to_columns(name, column.astype(object).where(column.notna(), None).tolist())
 
 
 def _read_dicts(records: Sequence[Any], kind: Kind, settings: Settings) -> Loaded:

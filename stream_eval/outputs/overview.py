@@ -11,7 +11,7 @@ def overview(
     latest: pl.DataFrame, history: pl.DataFrame, horizons: pl.DataFrame, alarms: pl.DataFrame
 ) -> list[tuple[str, pl.DataFrame]]:
     """Headings, each with its table."""
-    keys = [name for name in ("series", "window") if name in latest.columns]
+    keys: list[str] = [name for name in ("series", "window") if name in latest.columns]
     scp = latest.select(*keys, "scp", "coherence", "mse_lb").unique(keys, maintain_order=True)
     scp = scp.join(_trends(history, keys), on=keys, how="left", maintain_order="left")
     steps = horizons.with_columns(horizon=pl.format("h={}", "horizon"))
