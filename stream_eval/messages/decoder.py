@@ -19,7 +19,7 @@ from stream_eval.messages.framing import MAGIC, Framing
 from stream_eval.messages.mapping import KEY, FieldMap, TableEntry
 from stream_eval.messages.models import Record, key_model, record_model
 from stream_eval.messages.rejection import RefusalError, Rejection, over_limit, refusal_for
-from stream_eval.messages.times import time_column
+from stream_eval.messages.times import TimeReader
 from stream_eval.records import Kind, encode_labels
 from stream_eval.settings import Settings
 
@@ -31,13 +31,15 @@ class Decoded:
 
 
 class Decoder:
+    """For one thread at a time."""
+
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self._limits = limits = settings.limits
         self._fields = fields = FieldMap(settings.map)
         self._models = {kind: record_model(kind, limits, fields) for kind in get_args(Kind)}
         self._key_model = key_model(limits, fields) if fields.series_in_key else None
         self._framing = Framing(settings.schema_registry)
+        self._times = TimeReader(settings)
 
     def decode(
         self,
@@ -108,7 +110,7 @@ class Decoder:
     def _heads(self, batch: Batch, names: Sequence[str], times: Sequence[str]) -> pl.DataFrame:
         """One row per record, with all but its numbers."""
         columns = [pl.Series(name, batch.column(name), pl.String) for name in names]
-        columns += [time_column(batch, name, columns[0], self._settings) for name in times]
+        columns += [self._times.read(batch, name, columns[0]) for name in times]
         if batch.has("labels"):
             columns.append(_labels(batch))
         return pl.DataFrame([*columns, pl.Series("message", batch.messages)])

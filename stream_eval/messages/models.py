@@ -18,7 +18,8 @@ Record: TypeAlias = dict[str, Any]
 
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False, loc_by_alias=False)
 _TIME = "RFC 3339, a date, or an epoch number in the configured unit."
-_TIME_TEXT = (
+# Checked once per different time in a batch, which is far cheaper than once per message.
+TIME_TEXT = (
     r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
     r"([Tt ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?"
     r"([Zz]|[+-]([01][0-9]|2[0-3])(:?[0-5][0-9])?)?)?$"
@@ -30,7 +31,7 @@ def record_model(kind: Kind, limits: Limits, fields: FieldMap) -> TypeAdapter[An
     """The model of one kind of record, within these limits and with its fields where mapped."""
     name, label = _name(limits), _label(limits)
     epoch = Annotated[int, Field(ge=-(2**63), lt=2**63)]
-    time = _first_of(Annotated[str, Field(pattern=_TIME_TEXT)], epoch, float)
+    time = _first_of(Annotated[str, Field(json_schema_extra={"pattern": TIME_TEXT})], epoch, float)
     level = Annotated[float, Field(gt=0, lt=1)]
     numbers = Annotated[list[float], _length(1, limits.trajectory), Field(fail_fast=True)]
     at_level = _first_of(float, numbers)

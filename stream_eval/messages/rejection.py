@@ -54,9 +54,6 @@ def refusal_for(error: ValidationError, shown: Mapping[str, str]) -> RefusalErro
     if fault["type"].endswith("too_long"):
         limit = _LIMIT_OF.get(type(fault["input"]), name)
         return over_limit(field, limit, fault["ctx"]["max_length"])
-    if fault["type"] == "string_pattern_mismatch":
-        text = shorten(fault["input"])
-        return RefusalError(f"{field}: {text!r} is not a time such as 2026-03-01T10:15:00Z")
     if fault["type"] == "finite_number":
         return RefusalError(f"{field}: NaN and infinity are not values", Outcome.NON_FINITE)
     return RefusalError(f"{field}: {fault['msg'][0].lower()}{fault['msg'][1:]}")

@@ -206,6 +206,7 @@ def test_a_result_does_not_depend_on_the_neighbours(kind):
     rng, decode = random.Random(1), decoder(timezone="Europe/Berlin").decode
     messages = [mutate(rng.choice(SAMPLES[kind]), rng) for _ in range(500)]
     alone = [results(decode(kind, [message]))[0] for message in messages]
+    assert results(decoder(timezone="Europe/Berlin").decode(kind, messages)) == alone
     assert results(decode(kind, messages)) == alone
     assert {type(result) for result in alone} == {list, tuple}
 
