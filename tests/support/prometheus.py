@@ -75,7 +75,7 @@ def prometheus(tmp_path):
 
     def start(jobs, alertmanager=None):
         config = read_yaml(DEPLOY / "prometheus/prometheus.yml")
-        config["global"] = {"scrape_interval": "2s", "evaluation_interval": "1s"}
+        config["global"] = {"scrape_interval": "3s", "evaluation_interval": "1s"}
         config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
         config["scrape_configs"] = [
             {"job_name": job, "static_configs": [{"targets": targets}]}

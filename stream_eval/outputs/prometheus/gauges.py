@@ -1,5 +1,6 @@
 """Turn a column of a frame into a gauge family."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,14 +13,14 @@ def gauge(
     name: str, meaning: str, frame: pl.DataFrame, value: str, labels: Sequence[str] = ()
 ) -> GaugeMetricFamily:
     """One sample per row whose value is defined. A null label is empty, which means absent."""
-    number = pl.col(value)
-    if frame.schema[value] == pl.Datetime:
-        number = number.dt.epoch("ms") / 1000
-    texts = [pl.col(label).cast(pl.String).fill_null("") for label in labels]
-    rows = frame.select(number.cast(pl.Float64), *texts).filter(pl.col(value).is_finite())
+    values = frame[value]
+    if values.dtype == pl.Datetime:
+        values = values.dt.epoch("ms") / 1000
     family = GaugeMetricFamily(PREFIX + name, meaning, labels=labels)
-    for sample, *label_values in rows.iter_rows():
-        family.add_metric(label_values, sample)
+    columns = (frame[label].to_list() for label in labels)
+    for sample, *texts in zip(values.to_list(), *columns, strict=True):
+        if sample is not None and math.isfinite(sample):
+            family.add_metric([text or "" for text in texts], sample)
     return family
 
 

@@ -39,14 +39,14 @@ def _scores(parts: pl.DataFrame, labels: Sequence[str]) -> Iterator[Metric]:
 
 def _overlay_curve(parts: pl.DataFrame, labels: Sequence[str]) -> Iterator[Metric]:
     points = pl.concat(
-        parts.select(
+        parts.lazy().select(
             *labels,
             tolerance=pl.lit(_fraction(percent)),
             _within=f"within_{percent}",
             _share=overlay_share(percent).formula(pl.col),
         )
         for percent in TOLERANCES
-    )
+    ).collect()
     labels = [*labels, "tolerance"]
     band = "within a band around the actual, as wide as `tolerance` times the series' range"
     yield gauge("overlay_curve", f"Share of pairs {band}", points, "_share", labels)
@@ -58,7 +58,7 @@ def _coverage(parts: pl.DataFrame, labels: Sequence[str]) -> Iterator[Metric]:
     if not widths:
         return
     rows = pl.concat(
-        parts.select(
+        parts.lazy().select(
             *labels,
             interval=pl.lit(_fraction(float(width))),
             _intervals=f"intervals_{width}",
@@ -66,7 +66,8 @@ def _coverage(parts: pl.DataFrame, labels: Sequence[str]) -> Iterator[Metric]:
             _share=coverage(width).formula(pl.col),
         )
         for width in widths
-    ).filter(pl.col("_intervals") > 0)
+    ).collect()
+    rows = rows.filter(pl.col("_intervals") > 0)
     labels = [*labels, "interval"]
     inside = "inside the central interval"
     yield gauge("coverage", f"Share of actuals {inside}", rows, "_share", labels)
