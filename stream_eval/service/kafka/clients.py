@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka.net.compat import KafkaNetClient
 from pydantic import TypeAdapter, ValidationError
 
 from stream_eval.errors import InputError, UnavailableError
@@ -35,49 +36,61 @@ _FIXED = {
     "isolation_level": "read_committed",
     "transactional_id": None,
 }
-_RESERVED = {*_FIXED, "auto_offset_reset", "bootstrap_servers", "group_id"}
+_RESERVED = {*_FIXED, "auto_offset_reset", "bootstrap_servers", "group_id", "kafka_client"}
 _KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 _KNOWN |= KafkaConsumer.DEFAULT_CONFIG
 
 
-class _LastFailure(logging.Handler):
+class _FirstFailure(logging.Handler):
     """kafka-python only logs why it cannot connect, so its log is where the cause comes from."""
 
-    cause = "no answer"
+    cause: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(ValueError):
-            _, self.cause = record.getMessage().split("Connection failed: ", 1)
+        if self.cause is None and "Connection" in str(record.msg):
+            self.cause = next((a for a in record.args or () if isinstance(a, Exception)), None)
 
 
-_last_failure = _LastFailure()
+_failure = _FirstFailure()
 # Its log goes nowhere else: it is noisy, and at debug level it holds passwords.
 _library_log = logging.getLogger("kafka")
 _library_log.propagate = False
 _library_log.setLevel(logging.ERROR)
-_library_log.addHandler(_last_failure)
+_library_log.addHandler(_failure)
 
 
-def connect(client: type, kafka: KafkaSettings, **options: Any) -> Any:
+def connect(client: Any, kafka: KafkaSettings, **options: Any) -> Any:
     """A connected consumer, producer or admin client. The user's own options rank highest."""
     given = _DEFAULTS | _FIXED | _login(kafka) | options | _passed_through(kafka)
-    known = client.DEFAULT_CONFIG  # type: ignore[attr-defined]
-    _last_failure.cause = _LastFailure.cause
-    try:
-        return client(**{key: value for key, value in given.items() if key in known})
-    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
-        raise UnavailableError(
-            f"Kafka at {kafka.brokers} refused the {given.get('sasl_mechanism')} login of "
+    given = {key: value for key, value in given.items() if key in client.DEFAULT_CONFIG}
+    _failure.cause = None
+    with ExitStack() as half_made:  # a client that fails to connect leaves its thread running
+
+        def network(**config: Any) -> KafkaNetClient:
+            return half_made.enter_context(closing(KafkaNetClient(**config)))
+
+        try:
+            connected = client(**given, kafka_client=network)
+        except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
+            raise InputError(f"the Kafka settings cannot be used: {error}") from None
+        except errors.KafkaError as error:
+            raise UnreachableError(_why_not(given, _failure.cause or error)) from None
+        half_made.pop_all()
+    return connected
+
+
+def _why_not(given: dict[str, Any], cause: Exception) -> str:
+    brokers = ",".join(given["bootstrap_servers"])
+    if isinstance(
+        cause, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError
+    ):
+        return (
+            f"Kafka at {brokers} refused the {given.get('sasl_mechanism')} login of "
             f"{given.get('sasl_plain_username')!r}: check kafka.username, kafka.password "
             "and kafka.sasl_mechanism"
-        ) from None
-    except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
-        raise InputError(f"the Kafka settings cannot be used: {error}") from None
-    except errors.KafkaError:
-        raise UnreachableError(
-            f"cannot reach Kafka at {kafka.brokers} over {given['security_protocol']}: "
-            + _last_failure.cause.removeprefix("KafkaConnectionError: ")
-        ) from None
+        )
+    detail = cause.args[-1] if cause.args else "it closed the connection"
+    return f"cannot reach Kafka at {brokers} over {given['security_protocol']}: {detail}"
 
 
 class UnreachableError(UnavailableError):
@@ -130,8 +143,6 @@ def explained(kafka: KafkaSettings, operation: str, topic: str = "") -> Iterator
         raise denied("Read", f"group {kafka.group!r}") from None
     except errors.AuthorizationError as error:
         raise denied(operation, f"topic {topic!r}" if topic else f"a topic: {error}") from None
-    except errors.SaslAuthenticationFailedError:
-        raise UnavailableError(f"Kafka no longer accepts the login of {kafka.username!r}") from None
     except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
         raise UnavailableError(
             f"a message is too large for topic {topic!r}: raise its max.message.bytes"

@@ -11,6 +11,8 @@ from stream_eval.service.kafka.fetching import keep_batches_whole
 from stream_eval.service.kafka.topics import input_topics
 from stream_eval.settings.kafka import KafkaSettings
 
+_JOIN_MS = 2000
+
 
 class Group(ConsumerRebalanceListener):  # type: ignore[misc]
     """The listener's methods run on the library's thread, during a poll, and must be quick."""
@@ -38,8 +40,14 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
         topics = [*input_topics(self._kafka).values(), self._kafka.journal_topic]
         self.consumer.subscribe(topics, listener=self)
 
+    def go_on_joining(self) -> None:
+        """Call this with no work in between: the library drops a join that ends between polls."""
+        self.consumer._coordinator.poll(_JOIN_MS)  # unlike `poll`, it returns once joined
+
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self.joining = self.changed = True
+        # The library would forget a join that a change of topics began, if it outlasts one poll.
+        self.consumer._coordinator.request_rejoin()
 
     def on_partitions_lost(self, lost: Iterable[TopicPartition]) -> None:
         self.on_partitions_revoked(lost)

@@ -99,8 +99,7 @@ class KafkaRuntime:
     def _turn(self, link: Connection) -> None:
         try:
             if self._group.joining:
-                # With no work in between: the library drops a join that ends between two polls.
-                self._group.stand_by(POLL_MS)
+                self._group.go_on_joining()
             elif self._group.changed or not self._reader:
                 self._start_over(link)
             else:
