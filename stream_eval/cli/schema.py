@@ -18,7 +18,8 @@ def schema(
     """Print the JSON Schema of the messages, within the configured limits.
 
     \b
-    stream-eval schema predictions > prediction.schema.json
+    Example:
+      stream-eval schema predictions > prediction.schema.json
     """
     from stream_eval.messages.models import json_schema
 

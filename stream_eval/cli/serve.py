@@ -36,9 +36,10 @@ def serve(
     """Score live records from Kafka or HTTP, and serve /metrics, /v1/scores and a page.
 
     \b
-    stream-eval serve --step 1h
-    stream-eval serve --step 15m --window 7d --kafka localhost:9092
-    stream-eval serve --step 1h --kafka localhost:9092 --map 'series=$key' --map actual=meter.kwh
+    Examples:
+      stream-eval serve --step 1h
+      stream-eval serve --step 15m --window 7d --kafka localhost:9092
+      stream-eval serve --step 1h --map series=meter.id --map actual=kwh
     """
     flags = {
         "step": step,

@@ -23,6 +23,7 @@ class Diagnosis:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._seen = 0
+        self._suspicious = False
         self._logged_at = -_REPEAT_SECONDS
 
     def look(self, now: float) -> bool:
@@ -30,14 +31,17 @@ class Diagnosis:
         worker = self._worker
         with worker.reading() as tables:
             received = worker.health.records.total()
-            if received == self._seen or worker.health.catching_up:
+            unconfirmed = self._suspicious and not worker.notes
+            if (received == self._seen and not unconfirmed) or worker.health.catching_up:
                 return False
             predictions, actuals = tables.samples()
         self._seen = received
         predictions = _due(predictions, actuals)
         if predictions.is_empty():
             return False  # one half has yet to come
-        worker.notes = diagnose(predictions, actuals, worker.settings)
+        causes = diagnose(predictions, actuals, worker.settings)
+        worker.notes = causes if self._suspicious else []  # one topic may only be a batch ahead
+        self._suspicious = bool(causes)
         if worker.notes and now - self._logged_at >= _REPEAT_SECONDS:
             self._logged_at = now
             for note in worker.notes:

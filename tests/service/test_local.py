@@ -201,11 +201,12 @@ def test_many_small_entries_bring_a_snapshot_which_cuts_the_journal(folder, monk
 def test_the_log_says_once_why_nothing_joins(caplog):
     site = Site(None, hour=9000)
     diagnosis = Diagnosis(site.worker)
-    for now, day in [(0, 1), (60, 2)]:
+    for now, day in [(0, 1), (60, 2), (120, 3)]:
         for time in (f"2026-03-0{day}T{hour}:00:00Z" for hour in range(10, 20)):
             site.runtime.ingest("predictions", [payload(POINT, target_time=time)])
             site.runtime.ingest("actuals", [payload(ACTUAL, series="SITE-7", time=time)])
         assert diagnosis.look(now)
+        assert bool(site.worker.notes) == (day > 1)  # one look could be a passing state
     warnings = [each.message for each in caplog.records if each.levelno == logging.WARNING]
     assert warnings == site.worker.notes
     assert "SITE-7" in " ".join(warnings)
@@ -216,5 +217,6 @@ def test_predictions_that_rightly_wait_are_no_cause_for_a_warning():
     site = Site(None, hour=9000)
     site.runtime.ingest("predictions", [payload(POINT, value=None, values=[1] * 96)])
     site.runtime.ingest("actuals", [payload(ACTUAL)])
-    assert Diagnosis(site.worker).look(0)
+    diagnosis = Diagnosis(site.worker)
+    assert [diagnosis.look(0), diagnosis.look(1)] == [True, False]
     assert site.worker.notes == []
