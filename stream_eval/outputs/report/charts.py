@@ -128,12 +128,13 @@ class Charts:
 
     def lur(self) -> Figure | None:
         table = self.view.predictability
+        shares = table.select(pl.col(f"share_{band}").mean() for band in _BANDS).row(0)
         labels = [
-            f"{word} ({band})<br>{percent(table.select(pl.col(f'share_{band}').mean()).item())}"
-            for band, word in _BANDS.items()
+            f"{word} ({band})" + ("" if share is None else f"<br>{percent(share)} of<br>variance")
+            for (band, word), share in zip(_BANDS.items(), shares, strict=True)
         ]
         figure = Figure(
-            axis("Frequency band, and its share of the variance", type="category"),
+            axis("Frequency band", type="category", tickangle=0),
             axis("LUR (1 uses all the linear structure)", hoverformat=".2f"),
             labels,
         )

@@ -110,5 +110,5 @@ def _worst_first(status: pl.DataFrame, scores: pl.DataFrame, alarms: pl.DataFram
 
 def _as_many_as_fit(ranking: pl.DataFrame, pairs: int) -> list[str]:
     """The first series, at least one. Spectra make each cost something even with no pairs."""
-    cost = ranking["pairs"].fill_null(0).clip(lower_bound=1000).cum_sum()
+    cost = ranking.select(pl.max_horizontal("pairs", "actuals", 1000).cum_sum()).to_series()
     return ranking["series"].head(max(1, int((cost <= pairs).sum()))).to_list()

@@ -16,7 +16,6 @@ Row: TypeAlias = dict[str, Any]
 SLICE_MINIMUM = 20
 _SHOWN_SLICES = 8
 _SLICES_OF_A_KIND = 2
-_SHOWN_WIDTHS = 3
 
 _MEANINGS = {
     Outcome.ON_TIME: "Applied before the watermark passed",
@@ -42,11 +41,10 @@ def model_scores(view: View) -> pl.DataFrame:
 
 
 def coverage_widths(view: View) -> list[str]:
-    """The narrowest, a middle and the widest of the central intervals."""
+    """The central intervals nearest to the two that are most often quoted."""
     widths = interval_widths(view.parts.columns)
-    if len(widths) <= _SHOWN_WIDTHS:
-        return widths
-    return [widths[0], widths[len(widths) // 2], widths[-1]]
+    nearest = (min(widths, key=lambda width: abs(float(width) - usual)) for usual in (50, 95))
+    return list(dict.fromkeys(nearest)) if widths else []
 
 
 def worst_slices(view: View) -> list[Row]:

@@ -69,7 +69,7 @@ def wins(parts: pl.DataFrame) -> list[Win]:
 def summary(view: View, found: list[Win]) -> list[str]:
     """The verdict's first lines."""
     if view.parts.is_empty():
-        return ["There are no predictions to score in this window."]
+        return ["There are no predictions to score in this window.", *_predictability(view)]
     if not found:
         by_wis = finish(view.parts, ["model"], ["wis"]).drop_nulls().sort("wis", "model")
         if by_wis.height:
@@ -80,7 +80,14 @@ def summary(view: View, found: list[Win]) -> list[str]:
     if len(models) == 1:
         return [_against_baselines(found, "The model" if DEFAULT_MODEL in models else models[0])]
     alone = len({win.model for win in found}) == 1 and not any(win.tied_with for win in found)
-    return [_leaders(found), _against_baselines(found, "It" if alone else "The best model")]
+    return [_leaders(found), _against_baselines(found, "It" if alone else "The winner")]
+
+
+def _predictability(view: View) -> list[str]:
+    typical = view.scp_history.select(pl.col("scp").median()).item()
+    if typical is None:
+        return []
+    return [f"The data's median predictability (SCP) is {typical:.2f}, on a scale of 0 to 1."]
 
 
 def _leaders(found: list[Win]) -> str:

@@ -1,5 +1,6 @@
 """The frames behind one view, which is the fleet or one series. Each has a bounded cost."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ _SHOWN_TARGETS = 336
 _FLOOR_HORIZONS = range(1, 49)
 _SLICES = ("hour", "weekday", "month", "holiday", "load", "extremum", "regime")
 _SLICED_LABELS = 4
+# Labels that a table cannot have as a column: polars would read a pattern, or the name would clash.
+_NO_COLUMN = re.compile(r"|\s.*|.*\s|\*|\^.*\$|horizon_(min|mean|max)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -108,8 +111,9 @@ def _freshest_forecasts(pairs: pl.DataFrame, actuals: pl.DataFrame) -> pl.DataFr
 
 
 def _slices(tables: Tables, window: str, sample: list[str]) -> dict[str, pl.DataFrame]:
+    labels = sorted(name for name in tables.label_names if not _NO_COLUMN.fullmatch(name))
     slices = {}
-    for key in (*_SLICES, *sorted(tables.label_names)[:_SLICED_LABELS]):
+    for key in (*_SLICES, *labels[:_SLICED_LABELS]):
         # Some do not apply: the calendar to step numbers, or holidays without a country.
         with suppress(InputError):
             by = ("model", key)

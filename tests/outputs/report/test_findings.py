@@ -66,7 +66,7 @@ def test_horizons_fold_by_winner_and_by_outcome_against_the_baselines():
     page = Page(scored(forecasts("x", [2, 1, 1, 9, 9, 1]) + forecasts("y", [3] * 6), ramp()))
 
     assert page.text("verdict").startswith(
-        "x has the lowest error at 4 of 6 horizons. The best model beats the seasonal baseline "
+        "x has the lowest error at 4 of 6 horizons. The winner beats the seasonal baseline "
         "at every horizon, and beats the naive baseline at 5 of 6 horizons."
     )
     assert (
@@ -155,7 +155,8 @@ def test_alarms_give_cause_values_and_remedy():
 
 def test_the_worst_slice_comes_first_and_a_label_may_be_named_like_a_column():
     rows = [
-        row | {"labels": {"value": site, "mae": "?"}}
+        row
+        | {"labels": {"value": site} | dict.fromkeys(["mae", "*", "^.*$", " ", "horizon_min"], "?")}
         for site, error, targets in (("calm", 1, range(30, 90)), ("windy", 5, range(90, 120)))
         for row in forecasts("x", [error], targets=targets)
     ]
