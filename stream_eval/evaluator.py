@@ -226,11 +226,18 @@ def _own_copy(record: dict[str, Any]) -> dict[str, Any]:
 
 def _detached(frame: pl.DataFrame, arrival: int) -> pl.DataFrame:
     """Numeric columns can share memory with NumPy arrays that the caller goes on to refill."""
-    everything = pl.Series(np.arange(frame.height, dtype=np.uint32))
     columns = [
-        column.gather(everything) if column.dtype.is_numeric() else column for column in frame
+        _copied(column) if column.dtype.is_numeric() else column for column in frame.drop("row")
     ]
-    return pl.DataFrame([*columns, pl.Series("arrival", np.full(frame.height, arrival))])
+    return pl.DataFrame(
+        [*columns, pl.repeat(arrival, frame.height, dtype=pl.Int64, eager=True).alias("arrival")]
+    )
+
+
+def _copied(column: pl.Series) -> pl.Series:
+    if column.has_nulls():
+        return column.gather(np.arange(len(column)))
+    return pl.Series(column.name, column.to_numpy().copy())
 
 
 def _describe(source: Any, row: int) -> str:

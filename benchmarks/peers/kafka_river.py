@@ -1,5 +1,6 @@
 """The River loop behind kafka-python: BROKER PREDICTIONS ACTUALS PAIRS."""
 
+import gc
 import json
 import sys
 
@@ -9,6 +10,7 @@ from benchmarks.peers.river_loop import RiverLoop
 
 if __name__ == "__main__":
     broker, predictions, actuals, pairs = sys.argv[1:]
+    gc.disable()  # see `river_loop.without_cycle_collection`
     loop = RiverLoop()
     consumer = KafkaConsumer(
         bootstrap_servers=broker, auto_offset_reset="earliest", max_poll_records=10_000

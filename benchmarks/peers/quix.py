@@ -3,6 +3,7 @@
 That join only looks back, so it is given topics whose actuals come first. It keeps no changelog.
 """
 
+import gc
 import json
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from benchmarks.peers.river_loop import HOUR_MS, Scores
 
 if __name__ == "__main__":
     broker, predictions, actuals, pairs = sys.argv[1:]
+    gc.disable()  # see `river_loop.without_cycle_collection`
     scores = Scores()
 
     def score(pair):

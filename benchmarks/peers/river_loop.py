@@ -1,11 +1,23 @@
 """A dict join with four of River's rolling metrics for each series, model and horizon."""
 
+import gc
 from collections import defaultdict
+from contextlib import contextmanager
 from statistics import fmean
 
 from river import metrics, utils
 
 HOUR_MS = 3_600_000
+
+
+@contextmanager
+def without_cycle_collection():
+    """The windows hold millions of tuples and no cycle; the collector would only slow the loop."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Scores:

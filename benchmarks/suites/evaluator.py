@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.measuring import agree, compare, timed
-from benchmarks.peers.river_loop import RiverLoop
+from benchmarks.peers.river_loop import RiverLoop, without_cycle_collection
 from benchmarks.workload import Workload, as_dicts
 from stream_eval import Evaluator
 
@@ -28,8 +28,9 @@ def evaluate(batches, read_every=24, **settings):
 def river_loop(batches):
     """Seconds and the MAE by horizon. Making the dicts is not timed."""
     loop, seconds = RiverLoop(), 0
-    for predictions, actuals in batches:
-        seconds += _feed(loop.add_prediction, loop.add_actual, predictions, actuals)
+    with without_cycle_collection():
+        for predictions, actuals in batches:
+            seconds += _feed(loop.add_prediction, loop.add_actual, predictions, actuals)
     return seconds, loop.scores.mae_by_horizon()
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_eval.arrays import Floats, Ints
+from stream_eval.arrays import Columns, Floats, Ints, take
 from stream_eval.engine.scoring.pairs import Pairs
 from stream_eval.engine.storage.store import Store
 
@@ -21,20 +21,26 @@ def baselines(pairs: Pairs) -> tuple[Floats, Floats]:
     # A fixed reach, so that a baseline does not depend on what happens to be retained.
     oldest = cutoff - profile.lookback * profile.step_length
     steps_back = np.maximum(horizons, 1) + grid.steps_in(profile.delay)
-    seasons_back = -(-steps_back // profile.season) - (not grid.regular or bool(profile.delay.unit))
-    return (
-        _latest(
-            store, pairs.series, cutoff, oldest, pairs.actual_position - pairs.per_pair(steps_back)
-        ),
-        _seasonal(pairs, cutoff, oldest, pairs.per_pair(np.maximum(seasons_back, 1))),
+    seasons_back = -(-steps_back // profile.season)
+    if not grid.regular or profile.delay.unit:  # then `steps_back` is only near the truth
+        seasons_back -= 1
+    position = pairs.actual_position
+    naive = _latest(store, pairs.series, cutoff, oldest, position - pairs.per_pair(steps_back))
+    cases = {"series": pairs.series, "target": pairs.target, "position": position}
+    cases |= {"cutoff": cutoff, "oldest": oldest}
+    return naive, _seasonal(
+        store, cases, pairs.per_pair(np.maximum(seasons_back, 1) * profile.season)
     )
 
 
 def _latest(store: Store, series: Ints, cutoff: Ints, oldest: Ints, guess: Ints) -> Floats:
     held = store.actuals
-    at, start = held.latest(series, cutoff, guess), held.start.take(series)
+    at, exact = held.find(series, cutoff, guess)
     value = held.get("value", at)
     blank = np.flatnonzero(np.isnan(value))
+    if not len(blank) and exact.all():
+        return value
+    start = held.start.take(series)
     while len(blank):  # step back over what was not observed
         blank = blank[(at[blank] > start[blank]) & (held.get("time", at[blank]) > oldest[blank])]
         at[blank] -= 1
@@ -44,23 +50,28 @@ def _latest(store: Store, series: Ints, cutoff: Ints, oldest: Ints, guess: Ints)
     return value
 
 
-def _seasonal(pairs: Pairs, cutoff: Ints, oldest: Ints, seasons: Ints) -> Floats:
-    held, profile = pairs.store.actuals, pairs.store.profile
-    cycle = profile.season * profile.step_length
-    series, target, position = pairs.series, pairs.target, pairs.actual_position
-    result, open_ = np.empty(len(pairs)), np.arange(len(pairs))
+def _seasonal(store: Store, cases: Columns, lag: Ints) -> Floats:
+    """Starting `lag` steps before each target, go back a season at a time."""
+    value, open_, lag = _at_lag(store, cases, lag)
     while len(open_):
-        lag = seasons * profile.season
-        wanted = profile.grid.shift(target, -lag)
-        at = held.latest(series, wanted, position - lag)
-        time, value = held.get("time", at), held.get("value", at)
-        possible = (at >= held.start.take(series)) & (time > oldest)
-        value[~possible | (time != wanted) | (wanted > cutoff)] = np.nan
-        result[open_] = value
-        again = np.flatnonzero(np.isnan(value) & possible)
-        # Leap over gaps; one short, as calendar seasons vary in length.
-        seasons = seasons[again] + np.maximum((wanted[again] - time[again]) // cycle - 1, 1)
-        open_, series, target, position, cutoff, oldest = (
-            column[again] for column in (open_, series, target, position, cutoff, oldest)
-        )
-    return result
+        value[open_], again, lag = _at_lag(store, take(cases, open_), lag)
+        open_ = open_[again]
+    return value
+
+
+def _at_lag(store: Store, cases: Columns, lag: Ints) -> tuple[Floats, Ints, Ints]:
+    """The actuals at a lag; and the cases that may still find one further back, with their lag."""
+    held, profile = store.actuals, store.profile
+    series, oldest = cases["series"], cases["oldest"]
+    wanted = profile.grid.shift(cases["target"], -lag)
+    at, found = held.find(series, wanted, cases["position"] - lag)
+    value = held.get("value", at)
+    usable = found & (wanted <= cases["cutoff"]) & (wanted > oldest) & ~np.isnan(value)
+    failed = np.flatnonzero(~usable)
+    value[failed] = np.nan
+    earlier = held.get("time", at[failed])
+    possible = (at[failed] >= held.start[series[failed]]) & (earlier > oldest[failed])
+    again = failed[possible]
+    # Leap over gaps; one season short, as calendar seasons vary in length.
+    gap = (wanted[again] - earlier[possible]) // (profile.season * profile.step_length)
+    return value, again, lag[again] + np.maximum(gap - 1, 1) * profile.season

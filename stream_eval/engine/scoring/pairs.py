@@ -65,7 +65,13 @@ class Pairs:
 
     def with_point_forecast(self) -> "Pairs":
         """The matched pairs, less those whose quantiles came with neither value nor median."""
-        return self.where(~np.isnan(self.error))
+        return self if self._pointed is None else self._pointed
+
+    @cached_property
+    def _pointed(self) -> "Pairs | None":
+        """None stands for these very pairs: a cycle would keep their arrays alive."""
+        pointed = self.where(~np.isnan(self.error))
+        return None if pointed is self else pointed
 
     def split_by(self, keys: list[Ints]) -> tuple["Pairs", list[Ints]]:
         """Make a run, and a group, of each track and key. Also returns each run's keys."""
@@ -103,5 +109,6 @@ def pairs_of_tracks(store: Store, tracks: Ints, after: Ints, until: Ints) -> Ite
             guess = ranges(start, lengths)
         at, found = store.actuals.find(series, target, guess)
         actual = store.actuals.get("value", at)
-        actual[~found] = np.nan
+        if not found.all():
+            actual[~found] = np.nan
         yield Pairs(store, run_tracks, lengths, run_tracks, series, target, position, at, actual)

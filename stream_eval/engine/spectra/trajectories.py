@@ -93,6 +93,7 @@ class Trajectories(Digest):
         if "early" in held.columns or not store.profile.grid.regular:
             issued = np.repeat(store.issue_times(own, position), count)
             other = np.flatnonzero(found & (store.issue_times(tracks, at) != issued))
+            at[other] = held.latest(tracks[other], target[other], at[other]) + 1
             while len(other):  # several issues can share a horizon and a target
                 at[other] -= 1
                 found[other] = (at[other] >= held.start[tracks[other]]) & (

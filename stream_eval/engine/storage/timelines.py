@@ -60,9 +60,22 @@ class Timelines:
         return last_at_most(self.time, self.start.take(rows), self.stop.take(rows), times, guess)
 
     def find(self, rows: Ints, times: Ints, guess: Ints | None = None) -> tuple[Ints, Bools]:
-        """`latest`, and whether that entry is at exactly the time."""
-        at = self.latest(rows, times, guess)
-        return at, (self.time.take(at, mode="clip") == times) & (at >= self.start.take(rows))
+        """`latest`, and whether that entry is at exactly the time.
+
+        A guess that hits the time is taken at once, even if a later entry shares it.
+        """
+        start, stop = self.start.take(rows), self.stop.take(rows)
+        if guess is None:
+            at = last_at_most(self.time, start, stop, times)
+            return at, (self.get("time", at) == times) & (at >= start)
+        found: Bools = (self.get("time", guess) == times) & (guess >= start) & (guess < stop)
+        if found.all():
+            return guess, found
+        at, missed = guess.copy(), np.flatnonzero(~found)
+        start, times = start.take(missed), times.take(missed)
+        at[missed] = near = last_at_most(self.time, start, stop.take(missed), times, guess[missed])
+        found[missed] = (self.get("time", near) == times) & (near >= start)
+        return at, found
 
     def between(self, rows: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints]:
         """The first position and the number of each row's entries in (after, until]."""
