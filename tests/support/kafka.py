@@ -138,10 +138,6 @@ class Broker:
         self.process.terminate()
         self.process.wait()
 
-    def restart(self):
-        self.stop()
-        self.start()
-
     def _listening(self):
         if self.process.poll() is not None:
             raise RuntimeError((self.folder / "broker.log").read_text()[-4000:])

@@ -26,7 +26,7 @@ class FaultRun:
         self._topics = broker.topics(5, 3, partitions=6, snapshot_seconds=2, client=client)
         self._broker, self._folder = broker, folder
         self._random = random.Random(seed)
-        self._traffic = Traffic(seed)
+        self._traffic = Traffic(seed, series=30)
         self._workers = []
         self._calm = threading.Event()
 
@@ -52,12 +52,12 @@ class FaultRun:
     def grow(self):
         while len(self._workers) < 3:
             self._start()
-        self._wait_for_members(lambda members: len(members) >= 3)
+        for worker in self._workers:
+            self._wait_for_member(worker)
 
     def shrink(self):
         while len(self._workers) > 1:
             worker = self._pick()
-            eventually(lambda worker=worker: worker.get("/healthz"), ignoring=(httpx.HTTPError,))
             assert worker.stop() == 0, worker.log
             self._workers.remove(worker)
 
@@ -76,7 +76,14 @@ class FaultRun:
         worker.thaw()
 
     def restart_broker(self):
-        self._broker.restart()
+        """Workers that are cut off must stop answering for partitions that may have moved."""
+        self._broker.stop()
+        try:
+            for worker in self._workers:
+                eventually(lambda worker=worker: not worker.scores(), ignoring=(httpx.HTTPError,))
+                assert worker.http.get("/readyz").status_code == 503
+        finally:
+            self._broker.start()
 
     def _pick(self):
         return self._random.choice(self._workers)
@@ -110,7 +117,7 @@ class FaultRun:
                 raise RuntimeError(f"a worker ended by itself:\n{worker.log}")
 
     def _steps(self):
-        while not self._calm.wait(0.1):
+        while not self._calm.wait(0.4):
             yield self._traffic.step()
 
     def _check(self):

@@ -63,6 +63,8 @@ def connect(client: Any, kafka: KafkaSettings, **options: Any) -> Any:
     """A connected consumer, producer or admin client. The user's own options rank highest."""
     given = _DEFAULTS | _FIXED | _login(kafka) | options | _passed_through(kafka)
     given = {key: value for key, value in given.items() if key in client.DEFAULT_CONFIG}
+    if "group_id" not in given:
+        given.pop("group_instance_id", None)
     _failure.cause = None
     with ExitStack() as half_made:  # a client that fails to connect leaves its thread running
 

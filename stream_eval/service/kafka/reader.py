@@ -30,6 +30,7 @@ POLL_MS = 250
 _POLL_BATCHES = 200
 _TURN_BYTES = 24 << 20
 _AHEAD_BYTES = 64 << 20  # read but not yet safe, over all partitions; owners hold it in memory
+_YEAR_2000_MS = 946_684_800_000  # an earlier timestamp is unset, or not in milliseconds
 
 Polled = Mapping[TopicPartition, list[ConsumerRecord]]
 
@@ -130,13 +131,9 @@ class Reader:
 
 
 def arrival_times(timestamps: Ints, earliest: int, now: int) -> Ints:
-    """Timestamps in microseconds, never going back. A missing or future one takes the next one's.
-
-    >>> arrival_times(np.array([5, 999, 7, 6, -1]), earliest=0, now=8000).tolist()
-    [5000, 7000, 7000, 7000, 8000]
-    """
+    """Timestamps in microseconds, never going back. An implausible one takes the next one's."""
     count = len(timestamps)
-    usable = (timestamps >= 0) & (timestamps <= now // 1000)
+    usable = (timestamps >= _YEAR_2000_MS) & (timestamps <= now // 1000)
     following = np.minimum.accumulate(np.where(usable, np.arange(count), count)[::-1])[::-1]
     return np.maximum.accumulate(np.append(timestamps * 1000, now)[following]).clip(min=earliest)
 
@@ -146,7 +143,9 @@ def _start(partition: TopicPartition, survey: Survey, beginning: int) -> Positio
     name = f"{partition.topic}[{partition.partition}]"
     if offset < beginning and arrival != BEGINNING:
         log.error("%s: %d records were deleted before they were read", name, beginning - offset)
-    return Position(max(offset, beginning), arrival)
+    if offset > (end := survey.input_ends[partition]):
+        log.error("%s has lost its end: records at offsets %d to %d are skipped", name, end, offset)
+    return Position(min(max(offset, beginning), end), arrival)
 
 
 def _size(batches: list[ConsumerRecord]) -> int:

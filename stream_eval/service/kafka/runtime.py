@@ -115,6 +115,7 @@ class KafkaRuntime:
         group, settings = self._group, self._worker.settings
         beginnings = offsets_at(link.admin, group.inputs, OffsetSpec.EARLIEST)
         survey = self._survey(link)
+        check_partitions(self._kafka, survey.topics)
         self._reader = Reader(settings, self._decoder, group, survey, beginnings)
         self._estate.review(survey)
         if group.changed:

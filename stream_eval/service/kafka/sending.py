@@ -1,8 +1,9 @@
 """Write to Kafka, and know that it arrived."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -14,7 +15,7 @@ from stream_eval.service.kafka.topics import Need, input_topics, prepare
 from stream_eval.settings import Settings
 from stream_eval.settings.kafka import KafkaSettings
 
-_UNCONFIRMED = 5000  # the library's buffer has no bound of its own
+_PORTION_RECORDS, _PORTION_BYTES = 5000, 16 << 20
 
 
 class Outgoing(NamedTuple):
@@ -32,13 +33,26 @@ def deliver(
 ) -> Sequence[int]:
     """Send records, wait until the brokers have them all, and return their offsets."""
     offsets: list[int] = []
-    remaining = iter(records)
-    while batch := list(islice(remaining, _UNCONFIRMED)):
+    for batch in _portions(records):
         with explained(kafka, "Write", batch[0].topic):
             receipts = [producer.send(*record) for record in batch]
             producer.flush()
             offsets += [receipt.get().offset for receipt in receipts]
     return offsets
+
+
+def _portions(records: Iterable[Outgoing]) -> Iterator[list[Outgoing]]:
+    """The library's buffer has no bound, and what waits in it too long is given up."""
+    for _, same_topic in groupby(records, key=attrgetter("topic")):
+        portion, size = [], 0
+        for record in same_topic:
+            portion.append(record)
+            size += len(record.value or b"")
+            if len(portion) == _PORTION_RECORDS or size >= _PORTION_BYTES:
+                yield portion
+                portion, size = [], 0
+        if portion:
+            yield portion
 
 
 def send(settings: Settings, batches: Iterable[tuple[Kind, pl.DataFrame]]) -> None:

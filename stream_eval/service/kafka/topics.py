@@ -99,7 +99,7 @@ def describe(admin: KafkaAdminClient, names: list[str]) -> dict[str, Topic]:
 
 def check_partitions(kafka: KafkaSettings, topics: dict[str, Topic]) -> None:
     """A series' partition depends on their number, so that cannot change under stored state."""
-    for name in (kafka.journal_topic, kafka.snapshot_topic):
+    for name in sorted(topics.keys() & {kafka.journal_topic, kafka.snapshot_topic}):
         if topics[name].partitions != kafka.partitions:
             raise InputError(
                 f"setting 'kafka.partitions' is {kafka.partitions}, but the topic {name!r} has "

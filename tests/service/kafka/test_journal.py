@@ -14,6 +14,7 @@ from stream_eval.messages import Decoder
 from stream_eval.records import Outcome
 from stream_eval.service.journal_entry import Entry, decode_entry
 from stream_eval.service.kafka import envelopes, fetching, journal
+from stream_eval.service.kafka.reader import arrival_times
 from stream_eval.service.kafka.shard import Shard
 from stream_eval.settings import Settings
 from stream_eval.tables import Tables
@@ -107,3 +108,10 @@ def test_an_old_timestamp_does_not_make_an_actual_future_dated():
     shard = Shard(Engine(SETTINGS, live=True), safe=NOW)
     shard.admit(Entry(NOW, actuals=wrapped("actuals", [payload(ACTUAL)], arrival=0)))
     assert shard.release()["actuals"].outcomes.tolist() == [Outcome.ON_TIME]
+
+
+def test_one_bad_timestamp_does_not_move_the_records_after_it():
+    start = NOW // 1000 - 10
+    timestamps = np.array([start, start + 999, start + 7, start + 6, 0, start + 8, -1])
+    arrivals = arrival_times(timestamps, earliest=(start + 1) * 1000, now=NOW)
+    assert (arrivals // 1000 - start).tolist() == [1, 7, 7, 7, 8, 8, 10]
