@@ -64,6 +64,7 @@ def predictability(
     )
     steps = _parse_horizons(horizons, settings.limits.horizon)
     run = run_files(predictions, actuals, settings, series, skipped)
+    run.explain_join()
     tables = {one: _table(run.tables, one, steps, series) for one in Show if one is not Show.MODELS}
     _note_short_series(tables[Show.LATEST], settings.block)
     if show or format is not Form.TABLE:

@@ -28,7 +28,7 @@ class Reading:
     map: options.Map = None
     where: Annotated[
         list[str] | None,
-        _option("CONDITION", "Keep the rows where it holds: 'horizon >= 0'. Repeatable."),
+        _option("CONDITION", "Keep the rows where it holds: 'site = north'. Repeatable."),
     ] = None
     issue_time: Annotated[
         str | None, _option("TIME", "When the predictions were made, if no column says.")

@@ -24,6 +24,8 @@ _APPLIED = (Outcome.ON_TIME, Outcome.LATE)
 
 @dataclass
 class Run:
+    settings: Settings
+    loaded: Loaded
     tables: Tables
     title: str
     records: Counter[tuple[Kind, Outcome]]
@@ -32,6 +34,26 @@ class Run:
     def note(self, line: str) -> None:
         self.notes.append(line)
         tell(line)
+
+    def explain_join(self) -> None:
+        """Say how many predictions found an actual. This is free once scores have been read."""
+        predictions, actuals = self.loaded.predictions, self.loaded.actuals
+        if predictions is None:
+            return
+        window = "all" if "all" in self.tables.windows else self.tables.windows[0]
+        counts = self.tables.scores("model", window=window, metrics=["n", "pending", "missing"])
+        scored, unmatched = (
+            int(counts["n"].sum()),
+            int((counts["pending"] + counts["missing"]).sum()),
+        )
+        tell(f"scored: {scored:,} pairs; {unmatched:,} predictions have no actual")
+        if actuals is None:
+            causes = ["there are no actuals: give their file, or --map actual=COLUMN"]
+        else:
+            look = diagnose if scored <= ENOUGH * (scored + unmatched) else cautions
+            causes = look(predictions, actuals, self.settings)
+        for cause in causes:
+            self.note(f"warning: {cause}")
 
     def write_report(self, path: Path, series: str | None) -> None:
         from stream_eval.outputs.report import gather, render
@@ -62,7 +84,7 @@ def run_files(
         records, not_applied = _apply(engine, loaded)
         engine.close()
     names = (Path(argument).name for argument in (predictions, actuals) if argument)
-    run = Run(Tables([engine]), " and ".join(names), records, [])
+    run = Run(settings, loaded, Tables([engine]), " and ".join(names), records, [])
 
     unused = pl.concat([loaded.skipped, *not_applied])
     read = (f"{n:,} {kind}" for kind in ("predictions", "actuals") if (n := _count(records, kind)))
@@ -81,8 +103,6 @@ def run_files(
     if series is not None and run.tables.status(series=series).is_empty():
         known = listed(run.tables.status()["series"])
         raise InputError(f"there is no series {series!r} among {known}")
-    if loaded.predictions is not None:
-        _explain_join(run, loaded.predictions, loaded.actuals, settings)
     return run
 
 
@@ -130,20 +150,3 @@ def _revisions(loaded: Loaded, records: Counter[tuple[Kind, Outcome]]) -> int:
         return 0
     applied = sum(records["actuals", outcome] for outcome in _APPLIED)
     return max(0, applied - loaded.actuals.n_unique(["series", "time"]))
-
-
-def _explain_join(
-    run: Run, predictions: pl.DataFrame, actuals: pl.DataFrame | None, settings: Settings
-) -> None:
-    window = "all" if "all" in run.tables.windows else run.tables.windows[0]
-    counts = run.tables.scores("model", window=window, metrics=["n", "pending", "missing"])
-    scored, unmatched = int(counts["n"].sum()), int((counts["pending"] + counts["missing"]).sum())
-    tell(f"scored: {scored:,} pairs; {unmatched:,} predictions have no actual")
-    if actuals is None:
-        causes = ["there are no actuals: give their file, or their column with --map actual=COLUMN"]
-    elif scored <= ENOUGH * (scored + unmatched):
-        causes = diagnose(predictions, actuals, settings)
-    else:
-        causes = cautions(predictions, actuals, settings)
-    for cause in causes:
-        run.note(f"warning: {cause}")

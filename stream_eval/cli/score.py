@@ -91,12 +91,13 @@ def score(
         with progress("Grouping"):
             return run.tables.scores(keys, series=series, metrics=names, common=common)
 
+    table = scores(metrics)
+    run.explain_join()
     if not common and (uneven := run.tables.uneven_coverage(series=series)):
-        run.note(
+        results.tell(
             f"warning: the models cover different targets ({', '.join(uneven[:10])} lack some); "
             "--common scores only the pairs that they share"
         )
-    table = scores(metrics)
     if format is Form.TABLE:
         table = _condense_horizons(table if metrics else _key_columns(table, keys))
     results.print_frame(table, format)

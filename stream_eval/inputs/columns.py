@@ -6,13 +6,13 @@ import polars as pl
 
 from stream_eval.errors import InputError
 from stream_eval.inputs.cells import Parsed, is_text, tidy
-from stream_eval.inputs.dates import looks_like_time, to_iso
+from stream_eval.inputs.dates import from_numbered_days, looks_like_time, to_iso
 from stream_eval.inputs.folds import unfold
 from stream_eval.inputs.loaded import FAULT, OFFSET, RIDERS, ROW
 from stream_eval.inputs.names import read_labels, read_names
 from stream_eval.inputs.numbers import looks_numeric, read_numbers
 from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, Content, Plan, make_plan
-from stream_eval.inputs.time_forms import Clock, read_one_format
+from stream_eval.inputs.time_forms import Clock, counts_steps, read_one_format
 from stream_eval.inputs.times import read_times
 from stream_eval.records import Kind
 from stream_eval.settings import Settings
@@ -27,7 +27,7 @@ class Dialect:
 
     infer: bool = True  # take columns and spellings for what they look like
     doubt_points: bool = False  # as in `read_numbers`
-    needs_zone: bool = False  # fault a time with no offset and no zone
+    live: bool = False  # as in `read_times`
 
 
 @dataclass
@@ -98,6 +98,8 @@ def _content(column: pl.Series) -> Content:
     if not is_text(column):
         return _content_by_type(column)
     sample = column.head(SAMPLE_ROWS)
+    if sample.cast(pl.String).cast(pl.Float64, strict=False).count() == sample.count():
+        return "number"
     numeric = looks_numeric(sample)
     if 2 * numeric.sum() >= len(numeric):
         return "number"
@@ -118,8 +120,11 @@ def _time_columns(
         )
     columns = {name: read_one_format(column) for name, column in columns.items()}
     texts = [name for name, column in columns.items() if is_text(column)]
-    if texts and (dialect.infer or settings.date_order):
-        spelled = to_iso([columns[name] for name in texts], settings.date_order)
+    if texts and (dialect.infer or settings.date_order) and not counts_steps(settings):
+        spelled = to_iso(
+            [from_numbered_days(columns[name], settings.step) for name in texts],
+            settings.date_order,
+        )
         columns |= {n: new.alias(columns[n].name) for n, new in zip(texts, spelled, strict=True)}
     return columns
 
@@ -133,7 +138,7 @@ def _add_times(
             ranking = settings.model_copy(update={"step": None})
             cells.add(name, column.name, Parsed(*read_times(column, ranking)[:2]))
             continue
-        times = read_times(column, settings, cells.values.get("series"), live=dialect.needs_zone)
+        times = read_times(column, settings, cells.values.get("series"), live=dialect.live)
         cells.add(name, column.name, Parsed(times.values, times.faults))
         cells.clocks |= times.clocks
         if times.later is not None:

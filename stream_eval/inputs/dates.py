@@ -48,6 +48,9 @@ _ORDERS = {"dmy": "${4}-${3}-${1}", "mdy": "${4}-${1}-${3}"}
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?$"
 _DATE = r"^\d{4}-\d\d?-\d\d?(?:$|[T ])"
 
+_SPREADSHEET_1970 = 25_569
+_SPREADSHEET_DAYS = (32_874, 54_789)  # 1990 to 2050
+
 
 def to_iso(columns: Sequence[pl.Series], order: str | None) -> list[pl.Series]:
     """Respell a table's columns of text. With no `order`, their dates must show it."""
@@ -56,6 +59,26 @@ def to_iso(columns: Sequence[pl.Series], order: str | None) -> list[pl.Series]:
         return spelled
     order = order or _date_order(pl.concat(c.cast(pl.String).unique() for c in spelled))
     return [column.cast(pl.String).str.replace(_YEAR_LAST, _ORDERS[order]) for column in spelled]
+
+
+def from_numbered_days(column: pl.Series, step: str | None) -> pl.Series:
+    """Read text that is all years, at a yearly step, or all a spreadsheet's day numbers."""
+    numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
+    if 2 * numbers.count() <= column.count():
+        return column
+    is_whole = (numbers % 1 == 0).all()
+    if step and step.endswith("y") and is_whole and numbers.is_between(1000, 2999).all():
+        return column.cast(pl.String).str.replace(r"^(\d{4})$", "$1-01-01")
+    if not numbers.is_between(*_SPREADSHEET_DAYS).all():
+        return column
+    if step is None and is_whole:
+        raise InputError(
+            f"{column.name}: {numbers.min():.0f} may be a spreadsheet's number for a date, or a "
+            "step number: say which with a step such as --step 1d, or with --step 1"
+        )
+    seconds = ((numbers - _SPREADSHEET_1970) * 86_400).round().cast(pl.Int64)
+    times = (seconds * 1000).cast(pl.Datetime("ms")).dt.to_string("%F" if is_whole else "%F %T")
+    return times.fill_null(column.cast(pl.String))
 
 
 def looks_like_time(column: pl.Series) -> pl.Series:

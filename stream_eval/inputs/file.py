@@ -25,6 +25,10 @@ from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
 _NOT_UTF8 = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
+_UNREADABLE = (
+    *(OSError, EOFError, zlib.error, csv.Error),
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
 
 
 @dataclass
@@ -43,17 +47,8 @@ def read_file(path: Path, kind: Kind, settings: Settings, *, with_actuals: bool)
         raise InputError(
             f"{name} is not {settings.encoding or 'UTF-8'} text: {_NOT_UTF8}"
         ) from None
-    except (
-        InputError,
-        OSError,
-        EOFError,
-        zlib.error,
-        csv.Error,
-        pl.exceptions.PolarsError,
-    ) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        hint = f": {_NOT_UTF8}" if "invalid utf-8" in cause.lower() else ""
-        raise InputError(f"{name}: {cause}{hint}") from None
+    except (InputError, *_UNREADABLE) as error:
+        raise InputError(f"{name}: {_cause(error)}") from None
     file.loaded.assign(source=name)
     return file
 
@@ -62,6 +57,17 @@ def condition_column(condition: Condition, plan: Plan, columns: list[str]) -> st
     """A condition names a column, or the field that a column holds."""
     field = "time" if condition.column == "target_time" and plan.forecasts else condition.column
     return find_column(condition.column, columns) or plan.fields.get(field)
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return " ".join(str(error).splitlines())  # it may quote a cell
+    text = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+    if "invalid utf-8" in text.lower():
+        return f"is not UTF-8 text: {_NOT_UTF8}"
+    if "as dtype `str`" in str(error) or "CSV malformed" in text:
+        return f"a cell has a stray quotation mark, which should be doubled: {text[:100]}"
+    return text
 
 
 def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> File:

@@ -23,7 +23,7 @@ from stream_eval.inputs.plans import listed
 from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
-_HEAD_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 22
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _JSON_START = re.compile(rb"\s*(?:(?:```|#|//).*\s*){0,5}(\[\s*)?\{\s*\"")
@@ -70,7 +70,8 @@ def _whole(source: Path | bytes) -> bytes:
 def _open_csv(source: Path | bytes, head: bytes) -> Sheet:
     if re.search(rb"\r[^\n]", head):  # polars does not end a line at a lone carriage return
         source = _whole(source).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = [line.decode() for line in head.splitlines(keepends=True)[:HEAD_ROWS]]
+    whole_lines = head.splitlines(keepends=True)[: -1 if len(head) > _HEAD_BYTES - 4 else None]
+    lines = [line.decode() for line in whole_lines[:HEAD_ROWS]]
     separator = max(_SEPARATORS, key=lambda separator: _regular_rows(lines, separator))
     rows = _split(lines, separator)
     header = find_header([cells for cells, _ in rows])
@@ -152,7 +153,10 @@ def _open_json(data: bytes, is_array: bool) -> Sheet:
     while batch := list(islice(objects, _JSON_BATCH)):
         rows = [one if isinstance(one, dict) else {FAULT: "is not an object"} for one in batch]
         frames.append(pl.DataFrame(dict_columns(rows, all_keys(rows))))
-    return Sheet(pl.concat(frames, how="diagonal_relaxed").with_row_index(ROW, 1).lazy())
+    cells = pl.concat(frames, how="diagonal_relaxed")
+    if cells.columns == [FAULT]:
+        raise InputError("JSON must be an array of objects, or have one object on each line")
+    return Sheet(cells.with_row_index(ROW, 1).lazy())
 
 
 def _decode_line(line: bytes) -> Any:

@@ -6,6 +6,7 @@ Column names here are in the form that `plain` gives. Each field lists its names
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,20 @@ KNOWN_NAMES = frozenset(
 )
 
 # Numbers that describe a row, and so are neither a model nor a series.
-BOOKKEEPING = re.compile(r"|unnamed\d+|index|level0|row|h|step|fold|window|(horizon|lead).*")
+BOOKKEEPING = re.compile(
+    r"|unnamed\d+|index|level0|row|h|step|fold|window|(horizon|lead)(time|steps?|minutes?|h|hours?|days?)?"
+)
 
-# `0.1` (AutoGluon), `q0.1`, `quantile:0.1`, and `quantiles.0.1` from a nested field.
-_OWN_LEVEL = re.compile(r"(?:q|quantiles?)?[-_.: ]?(0\.\d+)|quantiles\.(\d+e-\d+)", re.IGNORECASE)
+# `0.1` (AutoGluon), `q0.1`, `quantile:0.1`, `quantiles.0.1` from a nested field, or `p10`.
+_OWN_LEVEL = re.compile(r"(?:q|quantiles?)?[-_.: ]?(0\.\d+|\de-\d+)|[pq]_?(\d\d)", re.IGNORECASE)
 # Nixtla's `NHITS-lo-80`, `NHITS-median` and `NHITS-ql0.1`.
 _MODEL_LEVEL = re.compile(
-    r"(.+)-(?:(lo|hi)-(\d\d?(?:\.\d+)?)|median|ql?(0\.\d+)|q-(\d\d?))", re.IGNORECASE
+    r"(.+)[-_ ](?:(lo|hi)[-_ ](\d\d?(?:\.\d+)?)|(?<=-)median|ql?(0\.\d+)|q[-_ ](\d\d?))",
+    re.IGNORECASE,
 )
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(column: str) -> str:
     """A header without its letter case, spaces and punctuation.
 
@@ -96,7 +101,7 @@ def plain(column: str) -> str:
 def own_level(column: str) -> float | None:
     """The quantile level that a column's name gives."""
     match = _OWN_LEVEL.fullmatch(column.strip())
-    level = float(match[1] or match[2]) if match else 0
+    level = (float(match[1]) if match[1] else int(match[2]) / 100) if match else 0
     return level if 0 < level < 1 else None
 
 

@@ -25,12 +25,12 @@ def read_numbers(
     parsed = [_read_plain(column, trust_points) for column in columns]
     if all(one is not None for one in parsed):
         return [one for one in parsed if one is not None]
-    texts = [_without_ornaments(column) if is_text(column) else None for column in columns]
-    decimal = decimal or _decimal_mark([t for t in texts if t is not None], doubt_points)
-    return [
-        _read_typed(column) if text is None else _read_text(column, text, decimal)
-        for column, text in zip(columns, texts, strict=True)
-    ]
+    # All text is read as one column: a wide table may have thousands.
+    written = pl.concat(column.cast(pl.String) for column in columns if is_text(column))
+    text = _without_ornaments(written)
+    cells = _read_text(written, text, decimal or _decimal_mark(text, doubt_points))
+    parts = cells.iter_slices(len(columns[0]))
+    return [_parsed(next(parts)) if is_text(column) else _read_typed(column) for column in columns]
 
 
 def looks_numeric(column: pl.Series) -> pl.Series:
@@ -42,10 +42,13 @@ def looks_numeric(column: pl.Series) -> pl.Series:
 def _read_plain(column: pl.Series, trust_points: bool) -> Parsed | None:
     if not is_text(column):
         return _read_typed(column)
+    if not trust_points and len(column):
+        return None
     numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
-    unread = column.filter(numbers.is_null()).drop_nulls().unique()
-    is_plain = trust_points and tidy(unread).null_count() == len(unread)
-    return _read_typed(numbers) if is_plain else None
+    all_read = (
+        numbers.count() == column.count() or not tidy(column.filter(numbers.is_null())).count()
+    )
+    return _read_typed(numbers) if all_read else None
 
 
 def _read_typed(column: pl.Series) -> Parsed:
@@ -71,8 +74,7 @@ def _pattern(decimal: str) -> str:
     return rf"^[-+]?(?:{digits}(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
 
 
-def _decimal_mark(texts: Sequence[pl.Series], doubt_points: bool) -> str:
-    cells = pl.concat(texts)
+def _decimal_mark(cells: pl.Series, doubt_points: bool) -> str:
     point, comma = (cells.str.contains(_pattern(decimal)) for decimal in _MARKS)
     for_point, for_comma = int((point & ~comma).sum()), int((comma & ~point).sum())
     open_cells = cells.filter(cells.str.contains(_EITHER))
@@ -87,13 +89,16 @@ def _decimal_mark(texts: Sequence[pl.Series], doubt_points: bool) -> str:
     return "comma" if for_comma > for_point else "point"
 
 
-def _read_text(column: pl.Series, text: pl.Series, decimal: str) -> Parsed:
+def _read_text(column: pl.Series, text: pl.Series, decimal: str) -> pl.DataFrame:
     mark, other = _MARKS[decimal]
     cell = pl.col("text")
     readable = cell.str.contains(_pattern(decimal))
     bare = cell.str.replace_all(f"[{other}{_GROUPING}]", "").str.replace(mark, ".", literal=True)
-    cells = pl.DataFrame({"text": text, "written": column}).select(
+    return pl.DataFrame({"text": text, "written": column}).select(
         value=pl.when(readable).then(bare.cast(pl.Float64, strict=False)),
         fault=pl.when(~readable).then(complaint(pl.col("written"), "is not a number")),
     )
+
+
+def _parsed(cells: pl.DataFrame) -> Parsed:
     return Parsed(cells["value"], any_faults(cells["fault"]))

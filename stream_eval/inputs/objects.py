@@ -18,8 +18,17 @@ _SEQUENCES = (list, tuple, np.ndarray)
 _MOST_KEYS = 1000
 
 
-def dict_columns(rows: Sequence[Mapping[Any, Any]], keys: Iterable[Any]) -> list[pl.Series]:
-    return [column for key in keys for column in to_columns(str(key), [r.get(key) for r in rows])]
+def dict_columns(
+    rows: Sequence[Mapping[Any, Any]], keys: Iterable[Any], prefix: str = ""
+) -> list[pl.Series]:
+    columns: dict[str, pl.Series] = {}
+    for key in keys:
+        for column in to_columns(f"{prefix}{key}", [row.get(key) for row in rows]):
+            same = columns.get(column.name)  # the keys 0.5 and "0.5" share a column
+            columns[column.name] = (
+                column if same is None else pl.select(pl.coalesce(same, column))[:, 0]
+            )
+    return list(columns.values())
 
 
 def all_keys(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
@@ -38,14 +47,9 @@ def to_columns(name: str, cells: list[Any]) -> list[pl.Series]:
     keys = all_keys(nested)
     if name.lower() == "labels" or len(keys) > _MOST_KEYS:
         return [_to_json(cells).alias(name)]
-    inner: dict[str, pl.Series] = {}
-    for column in dict_columns(nested, keys):  # the keys 0.5 and "0.5" share a column
-        same = inner.get(column.name)
-        both = column if same is None else pl.select(pl.coalesce(same, column)).to_series()
-        inner[column.name] = both
     stand_in = None if name == "quantiles" else NESTED
     rest = to_columns(name, [stand_in if isinstance(cell, Mapping) else cell for cell in cells])
-    return [*rest, *(column.alias(f"{name}.{key}") for key, column in inner.items())]
+    return rest + dict_columns(nested, keys, f"{name}.")
 
 
 def _to_column(cells: list[Any], types: set[type]) -> pl.Series:

@@ -114,7 +114,7 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     >>> listed(["a", "b", "c"], 2)
     "'a', 'b' and 1 more"
     """
-    shown = [repr(name) for name in names]
+    shown = [repr(name[:100]) for name in names]
     more = len(shown) - most
     return ", ".join(shown[:most]) + (f" and {more} more" if more > 0 else "")
 
@@ -168,18 +168,22 @@ class _Picker:
         levels = [(own_level(name), column) for name, column in self.mapped.items()]
         levels += [(own_level(c) or self.layout.levels.get(plain(c)), c) for c in self.free]
         own = {level: self._claim(column) for level, column in reversed(levels) if level}
+        if wide and not own and value is not None and self._is_a_models_name(value):
+            self.free.insert(0, value)
+            value = None
+        if wide and own and value is None and len(numbers := self._free("number")) == 1:
+            value = self._claim(numbers[0])
         if value is not None or own:
             return [Forecast(self.layout.model, value, own)]
         if not wide or self.mapping.get("value") or not self._free("number"):
             raise self._missing("value", "the predictions")
-        models: dict[str, Forecast] = {}
-        for column in self._free("number"):
-            model, level = model_level(self._claim(column))
-            forecast = models.setdefault(model, Forecast(model))
-            if level is None:
-                forecast.value = column
-            else:
-                forecast.levels[level] = column
+        columns = {self._claim(column): model_level(column) for column in self._free("number")}
+        models = {name: Forecast(name, c) for c, (name, level) in columns.items() if level is None}
+        spellings = {plain(name): name for name in models}
+        for column, (name, level) in columns.items():
+            if level is not None:
+                name = name if name in models else spellings.setdefault(plain(name), name)
+                models.setdefault(name, Forecast(name)).levels[level] = column
         return list(models.values())
 
     def actuals(self, actual: str | None, long: bool, infer: bool) -> dict[str | None, str]:
@@ -191,6 +195,10 @@ class _Picker:
         if not numbers or long:
             raise self._missing("actual", "the actuals")
         return {column.strip(): self._claim(column) for column in numbers}
+
+    def _is_a_models_name(self, column: str) -> bool:
+        """With no model column, one named `forecast` is a model like any other."""
+        return plain(column) != "value" and "value" not in self.mapped and not self.layout.model
 
     def _named(self, names: str) -> str | None:
         for name in names.split():

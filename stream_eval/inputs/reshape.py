@@ -61,7 +61,9 @@ def _actuals(cells: Cells, plan: Plan, series: str | None, withdraw: bool) -> Lo
         empty = empty & rows["as_of"].is_null() if "as_of" in rows.columns else empty
     rows, skipped = _sift(cells, rows, faults, empty, [column])
     if plan.forecasts and plan.fields.keys() & {"issue_time", "model"}:
-        rows = rows.unique(pl.exclude("row"), keep="last", maintain_order=True)
+        # Each forecast of a target repeats its actual.
+        distinct = rows.lazy().group_by(pl.exclude("row")).agg(pl.max("row"))
+        rows = distinct.sort("row").collect(engine="streaming")
     rows = _fill(rows, {"series": _constant(series or DEFAULT_SERIES)})
     return merge([Loaded(actuals=rows), *skipped])
 

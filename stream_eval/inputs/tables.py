@@ -76,13 +76,14 @@ def _read_dicts(records: Sequence[Any], kind: Kind, settings: Settings) -> Loade
     """Dicts with the same keys are read together, so each means what it would mean alone."""
     tables = _by_keys(records)
 
-    def read(needs_zone: bool) -> Loaded:
-        dialect = Dialect(infer=False, needs_zone=needs_zone)
+    def read(live: bool) -> Loaded:
+        dialect = Dialect(infer=False, live=live)
         return merge(_read_or_skip(table, kind, settings, dialect) for table in tables)
 
-    loaded = read(needs_zone=False)
+    # How dicts are batched is chance, so their order cannot tell a repeated hour apart.
+    loaded = read(live=settings.timezone is not None)
     if {"instant", "wall"} <= loaded.clocks:
-        loaded = read(needs_zone=True)
+        loaded = read(live=True)
     if len(tables) > 1:
         loaded.predictions, loaded.actuals = (
             None if frame is None else frame.sort("row", maintain_order=True)

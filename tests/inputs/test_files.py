@@ -57,10 +57,11 @@ SAME_AS_CLEAN = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "spaces after commas": CLEAN.replace(",", ", ").replace("\n0", "\n 0"),
     "trailing commas": CLEAN.replace("\n", ",\n") + ",,,\n",
-    "title, units and footer": f'Export,2026-04-01\n"Load, MW"\n\n{HEADER}\n,,MW\n{BODY}\n\nTotal,,1',
+    "title, units and footer": f'On,2026-04-01\n"Load, MW"\n\n{HEADER}\n,,MW\n{BODY}\n\nTotal,,1',
     "Excel's hint": "sep=;\n" + SEMICOLONS,
     "intervals": CLEAN.replace(":00,", ":00 - 2026-03-14 00:00,"),
     "date and time apart": CLEAN.replace("target_time", "date,time").replace(" ", ","),
+    "a spreadsheet's day numbers": f"{HEADER}\n007,46093.95833333,1234.5\n007,46094,-0.25",
     "gzip": gzip.compress(CLEAN.encode()),
     "Parquet": parquet(FRAME),
     "JSON Lines": "\ufeff# Load\n" + FRAME.write_ndjson().replace("\n", ",\r\n\r\n") + "oops",
@@ -80,6 +81,7 @@ AMBIGUOUS = {
     "--decimal": ("time;value\n2026-03-01;1.234\n2026-03-02;987", {"decimal": "comma"}),
     "--encoding cp1252": (CLEAN.replace("007", "Köln").encode("cp1252"), {"encoding": "cp1252"}),
     "--encoding utf-16": (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+    "--step 1d": ("time,value\n46093,1\n46094,2", {"step": "1d"}),
     "--epoch-unit": ("time,value\n1700000000,1\n1700003600,2", {"epoch_unit": "s"}),
     "occurs twice.*--timezone": (
         "time,value\n2026-10-25 02:00,1\n2026-10-25 02:00,2",
@@ -111,6 +113,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(write, option):
         (gzip.compress(CLEAN.encode())[:-9], "ended before"),
         (parquet(FRAME)[:50], "parquet"),
         (workbook(a=[])[:200], "cannot be read as a workbook"),
+        ('series,time,value\n"a,1,2\nb,2,3\n"c"d,3,4', "quotation mark"),
         ('[{"time": 1', "is not valid JSON"),
         (("time,value,note\n" + "1,2,x\n" * 300).encode() + b"1,\xe9,x", "--encoding"),
     ],
@@ -227,6 +230,34 @@ def test_a_file_with_no_series_column_takes_them_from_the_other(write):
         ("north", "model"),
         ("south", "model"),
     ]
+
+
+def test_years_are_dates_at_a_yearly_step(write):
+    loaded = read(write("a.csv", "time,value\n2020,1"), step="1y")
+    assert records(loaded) == [("series", datetime(2020, 1, 1), 1)]
+
+
+def test_quantile_columns_find_their_model_in_any_spelling(write):
+    loaded = read(write("a.csv", "UNIQUE_ID,DS,Y,ETS,ets-lo-80,Ets Hi 80\na,1,5,6,4,7"))
+    shown = loaded.predictions.select("model", "value", "quantile:0.1", "quantile:0.9")
+    assert shown.rows() == [("ETS", 6, 4, 7)]
+
+
+def test_points_and_trajectories_share_a_file(write):
+    point = '{"time": 1, "value": 5, "quantiles": {"0.1": 4}}'
+    trajectory = '{"time": 2, "values": [6, 7], "quantiles": {"0.1": [3, 2]}}'
+    found = read(write("p.jsonl", f"{point}\n{trajectory}")).predictions
+    assert found.select("value", "quantile:0.1").rows() == [(5, 4), (6, 3), (7, 2)]
+
+
+def test_beside_actuals_every_other_number_is_a_model(write):
+    loaded = read(write("a.csv", "time,horizon,actual,forecast,rolling_median,note\n1,1,5,6,7,x"))
+    assert loaded.predictions.select("model", "value").rows() == [
+        ("forecast", 6),
+        ("rolling_median", 7),
+    ]
+    loaded = read(write("a.csv", "time,actual,lgbm,p10\n1,5,6,4"))
+    assert loaded.predictions.select("value", "quantile:0.1").rows() == [(6, 4)]
 
 
 def test_a_forecast_column_is_never_taken_for_the_actuals(write):

@@ -57,6 +57,9 @@ def test_both_passes_of_a_repeated_hour_stay_apart():
     records = [POINT | {"target_time": time} for time in (first, first.replace(fold=1))]
     (earlier,), (later,) = predictions(records, "target_time")
     assert later - earlier == 3600 * 10**6
+    unclear = POINT | {"target_time": first.replace(tzinfo=None)}
+    loaded = read_table(unclear, "predictions", Settings(step="1h", timezone="Europe/Berlin"))
+    assert "occurs twice" in loaded.skipped["detail"].item()
 
 
 @pytest.mark.parametrize(
