@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.parts import need_program
+from tests.support.waiting import eventually
 
 DRAWN = """() => window.Plotly && [...document.querySelectorAll("main .chart")]
     .every(chart => chart.querySelector(".main-svg"))"""
@@ -32,14 +33,8 @@ class Tab:
 
     def open(self, address):
         self.page.goto(address)
-        self.await_charts()
+        eventually(lambda: self.errors or self.page.evaluate(DRAWN))
         return self.page
-
-    def await_charts(self):
-        # Playwright's own polling needs `eval`, which the page's policy forbids.
-        while not self.page.evaluate(DRAWN):
-            assert not self.errors
-            self.page.wait_for_timeout(20)
 
     @property
     def places(self):

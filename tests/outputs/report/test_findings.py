@@ -221,7 +221,7 @@ def test_a_large_fleet_gives_a_bounded_page_that_says_what_it_leaves_out():
 
     assert "on 90,000 pairs" in page.text("wins")
     assert "a sample of 1,000 of the 3,000 series" in page.text("distribution")
-    assert re.search("50 of 3,000.*--series NAME.* s2999 .* s2998 ", page.text("series"))
+    assert re.search(r"50 of 3,000\. This .*--series NAME.* s2999 .* s2998 ", page.text("series"))
     assert page.source.count("<template") == gathering.DETAILED_SERIES
     assert len(page.source) < 400_000
     assert "MAE 0.5000 on 30 pairs" in Page(tables, live=True, series="s1500").text("wins")
