@@ -52,6 +52,11 @@ def number(column: str) -> str:
     return f"number {column}"
 
 
+def constants(settings: Settings) -> list[pl.Expr]:
+    """A column for each mapping such as `model==lgbm`."""
+    return [pl.lit(text[1:]).alias(text) for text in set(settings.map.values()) if text[:1] == "="]
+
+
 def plan_for(frame: pl.DataFrame, kind: Kind, settings: Settings, infer: bool) -> Plan:
     """Plan by the columns' types, and look at their text only if that is not enough."""
     options = (kind, tuple(settings.map.items()), settings.label_columns, infer)

@@ -11,9 +11,10 @@ import polars as pl
 from stream_eval.errors import InputError
 from stream_eval.inputs.ambiguities import possible_keys, refuse_hidden_key, refuse_repeated_hour
 from stream_eval.inputs.cells import is_text
-from stream_eval.inputs.columns import SAMPLE_ROWS, Dialect, parse_columns, plan_for
+from stream_eval.inputs.columns import SAMPLE_ROWS, Dialect, constants, parse_columns, plan_for
 from stream_eval.inputs.conditions import Condition
 from stream_eval.inputs.formats import open_sheet
+from stream_eval.inputs.layouts import KNOWN_NAMES, plain
 from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
 from stream_eval.inputs.names import trim_names
 from stream_eval.inputs.nesting import flatten, needs_flattening
@@ -81,30 +82,21 @@ def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> Fil
     if plan.forecasts and not with_actuals:
         plan = plan.without_actuals()
     columns = [name for name in sample.columns if name not in RIDERS]
-    conditions = {
-        c: condition_column(c, plan, columns) for c in map(Condition.parse, settings.where)
-    }
+    conditions = map(Condition.parse, settings.where)
+    filters = {one: name for one in conditions if (name := condition_column(one, plan, columns))}
     needed = {*RIDERS, *plan.fields.values(), *plan.labels.values(), *plan.numbers}
-    needed |= {*possible_keys(plan, settings), *filter(None, conditions.values())}
-    dialect = Dialect(doubt_points=sheet.doubt_points)
-    table = _collect(
-        cells.select(c for c in sample.columns if c in needed), sample, plan, dialect, settings
-    )
+    needed |= {*possible_keys(plan, settings), *filters.values()}
+    cells = cells.select(name for name in sample.columns if name in needed)
 
-    parts = [sheet.titles]
-    for condition, column in conditions.items():
-        if column is not None:
-            keep = condition.holds(table[column], settings).fill_null(False)
-            parts.append(skip(table[ROW].filter(~keep), "filtered", f"not {condition}"))
-            table = table.filter(keep)
-    names = [*plan.columns(NAME_FIELDS), *plan.labels.values()]
-    names = [name for name in dict.fromkeys(names) if is_text(table[name])]
-    table = table.with_columns(trim_names(table[name]) for name in names)
+    dialect = Dialect(doubt_points=sheet.doubt_points)
+    table, filtered = _filter(_collect(cells, sample, plan, dialect, settings), filters, settings)
+    names = {*plan.columns(NAME_FIELDS), *plan.labels.values()}
+    table = table.with_columns(trim_names(table[name]) for name in names if is_text(table[name]))
     loaded = to_records(parse_columns(table, plan, settings, dialect), plan, withdraw=False)
     _check(loaded, table, plan, settings)
     if plan.layout.model_from_folder and "model" not in plan.fields and (model := hub_model(path)):
         loaded.assign(model=model)
-    return File(merge([*parts, loaded]), plan, columns)
+    return File(merge([sheet.titles, *filtered, loaded]), plan, columns)
 
 
 def _complete(cells: pl.LazyFrame, path: Path, kind: Kind, settings: Settings) -> pl.LazyFrame:
@@ -112,12 +104,14 @@ def _complete(cells: pl.LazyFrame, path: Path, kind: Kind, settings: Settings) -
     schema = cells.collect_schema()
     if needs_flattening(schema):
         cells = flatten(cells.collect(), kind, settings).lazy()
-    constants = {text: text[1:] for text in settings.map.values() if text.startswith("=")}
-    cells = cells.with_columns(pl.lit(value).alias(name) for name, value in constants.items())
-    given = path_columns(path)
-    return cells.with_columns(
-        pl.lit(given[name]).alias(name) for name in given if find_column(name, schema) is None
-    )
+    named = KNOWN_NAMES.union(map(plain, [*settings.map.values(), *settings.label_columns]))
+    given = [
+        pl.lit(value).alias(name)
+        for name, value in path_columns(path).items()
+        # Unasked, `year=2026` would pass for a model or a series of a wide table.
+        if find_column(name, schema) is None and (plain(name) in named or not value.isdigit())
+    ]
+    return cells.with_columns(*given, *constants(settings))
 
 
 def _join_date_and_time(
@@ -155,11 +149,22 @@ def _collect(
     return plain_cells.collect(engine="streaming")
 
 
+def _filter(
+    table: pl.DataFrame, filters: dict[Condition, str], settings: Settings
+) -> tuple[pl.DataFrame, list[Loaded]]:
+    skipped = []
+    for condition, column in filters.items():
+        keep = condition.holds(table[column], settings).fill_null(False)
+        skipped.append(skip(table[ROW].filter(~keep), "filtered", f"not {condition}"))
+        table = table.filter(keep)
+    return table, skipped
+
+
 def _check(loaded: Loaded, table: pl.DataFrame, plan: Plan, settings: Settings) -> None:
     malformed = loaded.skipped.filter(reason="malformed")
     frames = [frame for frame in (loaded.predictions, loaded.actuals) if frame is not None]
     # Then the fault is the file's, or an option's, and the scores of the rest would mislead.
-    if len(malformed) > sum(map(len, frames)):
+    if len(malformed) > len(frames[0]):
         row, detail = malformed.sort("row").select("row", "detail").row(0)
         raise InputError(f"most rows cannot be read, such as row {row}: {detail}")
     refuse_hidden_key(table, plan, settings)

@@ -30,7 +30,7 @@ CONTRACT = Layout(
         "issue_time": "issuetime issuedate issuedat publishtime cutoff origin forecastorigin "
         "origindate referencetime referencedate",
         "target_time": "targettime targetdate targetenddate validtime",
-        "time": "time timestamp datetime starttime date ds",
+        "time": "time timestamp datetime starttime ds date",
         "value": "value forecast prediction predicted ypred yhat",
         "actual": "actual actuals observed observation oraclevalue ytrue",
         "as_of": "asof",

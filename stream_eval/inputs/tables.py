@@ -7,10 +7,11 @@ from typing import Any
 import polars as pl
 
 from stream_eval.errors import InputError
-from stream_eval.inputs.columns import Dialect, parse_columns, plan_for
-from stream_eval.inputs.loaded import ROW, Loaded, merge, skip
+from stream_eval.inputs.columns import Dialect, constants, parse_columns, plan_for
+from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
 from stream_eval.inputs.nesting import flatten
 from stream_eval.inputs.objects import dict_columns, to_columns
+from stream_eval.inputs.plans import no_such_column
 from stream_eval.inputs.reshape import to_records
 from stream_eval.inputs.times import check_clocks
 from stream_eval.records import Kind
@@ -35,7 +36,11 @@ def read_table(table: Any, kind: Kind, settings: Settings) -> Loaded:
 
 def _read_frame(frame: pl.DataFrame, kind: Kind, settings: Settings, dialect: Dialect) -> Loaded:
     frame = flatten(frame, kind, settings)
+    frame = frame.with_columns(constants(settings)) if settings.map else frame
     plan = plan_for(frame, kind, settings, dialect.infer)
+    for name in ("series", "model", "issue_time") if plan.forecasts else ("series",):
+        if settings.map.get(name) and name not in plan.fields:
+            raise no_such_column(settings.map[name], [c for c in frame.columns if c not in RIDERS])
     return to_records(parse_columns(frame, plan, settings, dialect), plan, withdraw=True)
 
 

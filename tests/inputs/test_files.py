@@ -204,6 +204,8 @@ def test_a_hub_folder_gives_models_quantiles_and_vintages(write, tmp_path):
 def test_partitions_in_a_path_are_columns(write, tmp_path):
     for model in ("a", "b"):
         write(f"out/model={model}/part-0.parquet", parquet(FRAME))
+    wide = read(write("year=2026/a.csv", "time,actual,lgbm\n1,2,3"))
+    assert wide.predictions["model"].to_list() == ["lgbm"]
     assert read(str(tmp_path / "out")).predictions["model"].to_list() == list("aabb")
 
 

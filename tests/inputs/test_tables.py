@@ -113,6 +113,14 @@ def test_an_empty_actual_withdraws():
     assert read_table(table, "actuals", HOURLY).actuals["value"].to_list() == [1, None]
 
 
+def test_a_mapped_column_must_be_there():
+    mapped = Settings(step=1, map={"series": "site", "model": "=lgbm"})
+    records = [{"site": "a", "time": 1, "value": 1}, {"time": 1, "value": 2}]
+    loaded = read_table(records, "predictions", mapped)
+    assert loaded.predictions.select("series", "model").rows() == [("a", "lgbm")]
+    assert "no column 'site'" in loaded.skipped["detail"].item()
+
+
 def test_plain_step_numbers():
     record = {"issue_time": 0, "target_time": 1700000000, "value": 1}
     assert predictions(record, "issue_time", "target_time", settings=Settings(step=1)) == [
