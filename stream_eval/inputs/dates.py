@@ -73,8 +73,8 @@ def from_numbered_days(column: pl.Series, step: str | None) -> pl.Series:
         return column
     if step is None and is_whole:
         raise InputError(
-            f"{column.name}: {numbers.drop_nulls()[0]:.0f} may be a spreadsheet's number for a date, or a "
-            "step number: say which with a step such as --step 1d, or with --step 1"
+            f"{column.name}: {numbers.drop_nulls()[0]:.0f} may be a spreadsheet's date or a step "
+            "number: say which with a step such as --step 1d, or with --step 1"
         )
     seconds = ((numbers - _SPREADSHEET_1970) * 86_400).round().cast(pl.Int64)
     times = (seconds * 1000).cast(pl.Datetime("ms")).dt.to_string("%F" if is_whole else "%F %T")
