@@ -37,26 +37,26 @@ _FIXED = {
     "transactional_id": None,
 }
 _RESERVED = {*_FIXED, "auto_offset_reset", "bootstrap_servers", "group_id", "kafka_client"}
+_REFUSALS = {errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError}
 _KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 _KNOWN |= KafkaConsumer.DEFAULT_CONFIG
 
 
-class _FirstFailure(logging.Handler):
-    """kafka-python only logs why it cannot connect, so its log is where the cause comes from."""
-
-    cause: Exception | None = None
+class _Failures(logging.Handler):
+    """kafka-python only logs why it cannot connect, so its log is where the causes come from."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self.cause is None and "Connection" in str(record.msg):
-            self.cause = next((a for a in record.args or () if isinstance(a, Exception)), None)
+        for argument in record.args or ():
+            if isinstance(argument, Exception):
+                _causes.setdefault(type(argument), str(argument))
 
 
-_failure = _FirstFailure()
+_causes: dict[type, str] = {}  # the first of each kind since the last attempt began
 # Its log goes nowhere else: it is noisy, and at debug level it holds passwords.
 _library_log = logging.getLogger("kafka")
 _library_log.propagate = False
 _library_log.setLevel(logging.ERROR)
-_library_log.addHandler(_failure)
+_library_log.addHandler(_Failures())
 
 
 def connect(client: Any, kafka: KafkaSettings, **options: Any) -> Any:
@@ -65,7 +65,7 @@ def connect(client: Any, kafka: KafkaSettings, **options: Any) -> Any:
     given = {key: value for key, value in given.items() if key in client.DEFAULT_CONFIG}
     if "group_id" not in given:
         given.pop("group_instance_id", None)
-    _failure.cause = None
+    _causes.clear()
     with ExitStack() as half_made:  # a client that fails to connect leaves its thread running
 
         def network(**config: Any) -> KafkaNetClient:
@@ -75,24 +75,24 @@ def connect(client: Any, kafka: KafkaSettings, **options: Any) -> Any:
             connected = client(**given, kafka_client=network)
         except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
             raise InputError(f"the Kafka settings cannot be used: {error}") from None
-        except errors.KafkaError as error:
-            raise UnreachableError(_why_not(given, _failure.cause or error)) from None
+        except errors.KafkaError:
+            raise UnreachableError(_why_not(given)) from None
         half_made.pop_all()
     return connected
 
 
-def _why_not(given: dict[str, Any], cause: Exception) -> str:
-    brokers = ",".join(given["bootstrap_servers"])
-    if isinstance(
-        cause, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError
-    ):
-        return (
-            f"Kafka at {brokers} refused the {given.get('sasl_mechanism')} login of "
-            f"{given.get('sasl_plain_username')!r}: check kafka.username, kafka.password "
-            "and kafka.sasl_mechanism"
-        )
-    detail = cause.args[-1] if cause.args else "it closed the connection"
-    return f"cannot reach Kafka at {brokers} over {given['security_protocol']}: {detail}"
+def _why_not(given: dict[str, Any]) -> str:
+    where = f"Kafka at {','.join(given['bootstrap_servers'])}"
+    causes = _causes.copy()
+    cause = next(iter(causes.values()), "no answer").removeprefix("KafkaConnectionError: ")
+    if user := given.get("sasl_plain_username"):
+        login = f"the {given.get('sasl_mechanism')} login of {user!r}"
+        remedy = "check kafka.username, kafka.password and kafka.sasl_mechanism"
+        if causes.keys() & _REFUSALS:
+            return f"{where} refused {login}: {remedy}"
+        if cause == "socket disconnected":  # the library can miss a refusal that comes just before
+            return f"{where} hung up on {login}: {remedy}"
+    return f"cannot reach {where} over {given['security_protocol']}: {cause}"
 
 
 class UnreachableError(UnavailableError):

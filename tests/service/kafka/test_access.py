@@ -70,7 +70,7 @@ def test_a_wrong_password_gets_one_line(topics, serve):
     service = serve("--step", "1h", env=topics.environment, wait=False)
     assert service.process.wait(60) == 3
     (line,) = service.log.splitlines()
-    assert "refused the PLAIN login of 'admin'" in line
+    assert "the PLAIN login of 'admin': check kafka.username, kafka.password" in line
     assert "wrong-horse" not in line
 
 

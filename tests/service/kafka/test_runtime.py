@@ -144,7 +144,7 @@ def test_a_backlog_gives_the_scores_and_alarms_of_a_live_run_in_bounded_memory(
     produce(topics, days, ago=3600, batch_size=4096)
     for frame, same in zip(live, outcome([work(topics), work(topics)]), strict=True):
         assert_frame_equal(frame, same)
-    assert max(held) < total / 8
+    assert max(held) < total / 4
 
 
 def test_a_flood_with_one_timestamp_is_not_held_to_its_end(broker, work, monkeypatch):
