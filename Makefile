@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The peers pin their own dependencies, so the benchmarks get an environment of their own.
 BENCH := .cache/bench-venv
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench constraints
 
 demo: .venv/.installed
 	$(BIN)/stream-eval demo $(ARGS)
@@ -19,6 +19,10 @@ lint: .venv/.installed-dev
 
 bench: $(BENCH)/.installed
 	$(BENCH)/bin/python -m benchmarks $(ARGS)
+
+constraints:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate --quiet --output-file constraints.txt
 
 $(BIN)/python $(BENCH)/bin/python:
 	$(PYTHON) -m venv $(@:/bin/python=)

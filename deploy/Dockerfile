@@ -2,7 +2,7 @@
 FROM python:3.12.11-slim-bookworm AS build
 RUN python -m venv /opt/stream-eval
 COPY . /source
-RUN /opt/stream-eval/bin/pip install --no-cache-dir "/source[avro]"
+RUN /opt/stream-eval/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[avro]"
 
 FROM python:3.12.11-slim-bookworm
 RUN useradd --uid 10001 --create-home stream-eval

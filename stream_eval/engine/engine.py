@@ -8,7 +8,7 @@ import polars as pl
 from stream_eval.arrays import Array, Ints
 from stream_eval.engine.frames import pair_schema, time_type
 from stream_eval.engine.shard import Shard
-from stream_eval.engine.storage.vocabulary import factorize
+from stream_eval.engine.storage.vocabulary import map_names
 from stream_eval.records import Outcome
 from stream_eval.settings import Settings
 
@@ -112,16 +112,17 @@ class Engine:
     def state_bytes(self) -> int:
         return sum(shard.store.nbytes for shard in self.shards)
 
-    def _route(self, frame: pl.DataFrame) -> Ints:
+    def _route(self, frame: pl.DataFrame) -> Array:
+        """Each row's shard; a row with no name goes to the last, which refuses it."""
         if frame.is_empty():
             return np.empty(0, dtype=np.int64)
-        names, codes = factorize(frame["series"])
-        default = len(self.shards) - 1
-        numbers = np.full(len(names) + 1, -1)
+        return map_names(frame["series"], self._shard_numbers) % len(self.shards)
+
+    def _shard_numbers(self, names: list[str]) -> Ints:
+        numbers = np.full(len(names), -1)
         for number, shard in enumerate(self.shards):
-            numbers[:-1][shard.store.names.look_up(names) >= 0] = number
-        for new in np.flatnonzero(numbers[:-1] < 0):
+            numbers[shard.store.names.look_up(names) >= 0] = number
+        for new in np.flatnonzero(numbers < 0):
             position = self.settings.override_for(names[new])
-            numbers[new] = default if position is None else position
-        numbers[-1] = default
-        return numbers.take(codes)
+            numbers[new] = len(self.shards) - 1 if position is None else position
+        return numbers

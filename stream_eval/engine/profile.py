@@ -48,6 +48,12 @@ class Profile:
         return max(self.longest_window, 4 * self.overdue, _SHORTEST_IDLE)
 
     @property
+    def shortest_lateness(self) -> int:
+        """The least that a watermark is behind its clock, however short the days and months."""
+        length = self._length(self.lateness)
+        return length * 9 // 10 if self.lateness.on_calendar or not self.grid.regular else length
+
+    @property
     def longest_window(self) -> int:
         return max(self._length(span) if span else END for span in self.windows.values())
 

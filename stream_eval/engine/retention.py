@@ -3,6 +3,7 @@
 import numpy as np
 
 from stream_eval.arrays import Bools, Columns, Ints, runs
+from stream_eval.engine.ingest.arrivals import at_or_before
 from stream_eval.engine.storage.store import NO_HORIZON, Store
 from stream_eval.engine.storage.timelines import Timelines
 
@@ -54,15 +55,18 @@ def trim(store: Store, series: Ints, predictions: Ints, actuals: Ints) -> None:
 def expired_predictions(store: Store, batch: Columns, scale_frozen_until: Ints) -> Ints:
     """The rows too old for any window, block or trajectory, and for the MASE scale."""
     kept_after = store.series["predictions_after"]
-    rows = np.flatnonzero(batch["time"] <= kept_after.take(batch["series"]))
-    series, horizon = batch["series"][rows], batch["horizon"][rows]
+    rows = at_or_before(batch, kept_after)
+    series, horizon = batch["series"][rows], batch["horizon"][rows].astype(np.int64)
+    issued = (
+        batch["time"][rows]
+        - store.lead(horizon)
+        - (batch["early"][rows] if "early" in batch else 0)
+    )
     dated = horizon != NO_HORIZON
     reach = np.where(dated, np.maximum(store.series["longest_horizon"][series] - horizon, 0), 0)
     too_old = batch["time"][rows] <= store.profile.grid.shift(kept_after[series], -reach)
     first_issue = store.series["first_issue"][series]
-    moves_scale = (
-        dated & (batch["issue"][rows] < first_issue) & (first_issue > scale_frozen_until[series])
-    )
+    moves_scale = dated & (issued < first_issue) & (first_issue > scale_frozen_until[series])
     return rows.compress(too_old & ~moves_scale)
 
 

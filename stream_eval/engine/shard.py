@@ -8,7 +8,7 @@ import polars as pl
 from stream_eval.arrays import Array, Columns, Ints, runs, sort_order, take
 from stream_eval.engine import retention
 from stream_eval.engine.ingest.actuals import write_actuals
-from stream_eval.engine.ingest.arrivals import rounds
+from stream_eval.engine.ingest.arrivals import at_or_before, rounds
 from stream_eval.engine.ingest.intake import take_in_actuals, take_in_predictions
 from stream_eval.engine.ingest.predictions import write_predictions
 from stream_eval.engine.ingest.resample import Resampler
@@ -103,8 +103,8 @@ class Shard:
             self._record(batch, outcomes, "last_record_arrival")
 
     def _write_actuals(self, batch: Columns, outcomes: Array) -> None:
-        expired = batch["time"] <= self.store.series["actuals_after"].take(batch["series"])
-        batch = _refuse(batch, np.flatnonzero(expired), outcomes, Outcome.EXPIRED)
+        expired = at_or_before(batch, self.store.series["actuals_after"])
+        batch = _refuse(batch, expired, outcomes, Outcome.EXPIRED)
         if not len(batch["row"]):
             return
         ranked = {name: column for name, column in batch.items() if self.live or name != "arrival"}

@@ -79,8 +79,10 @@ def _dust(blocks: Floats) -> Floats:
 
 
 def _transform(blocks: Floats, segment: int) -> Floats:
+    from scipy import fft  # slow to import, and `score` needs no spectrum
+
     segments = sliding_window_view(centre(blocks), segment, axis=1)[:, :: hop(segment)]
-    bins = np.fft.rfft(segments * np.hanning(segment + 1)[:-1])
+    bins = fft.rfft(segments * np.hanning(segment + 1)[:-1], overwrite_x=True)
     return np.stack([bins.real, bins.imag]).transpose(0, 2, 3, 1)
 
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import Columns, Floats, Ints, groups, take
+from stream_eval.arrays import Array, Columns, Floats, Ints, groups, take
 from stream_eval.engine.frames import horizon_column
 from stream_eval.engine.scoring.ledger import Ledger
 from stream_eval.engine.scoring.pairs import pairs_of_tracks
-from stream_eval.engine.scoring.sums import ALL_FAMILIES, families_of
+from stream_eval.engine.scoring.sums import ALL_FAMILIES, CURVE, families_of
 from stream_eval.engine.shard import Shard
 
 TRACK_KEYS = ("series", "model", "horizon")
@@ -62,9 +62,9 @@ class Wanted:
         return self.with_curve or any(name.startswith("within_") for name in self.names or ())
 
     def keeps(self, name: str) -> bool:
-        return name in _COUNTS or (
-            name != "unmatched" if self.names is None else name in self.names
-        )
+        if name in _COUNTS or name in CURVE:
+            return name in _COUNTS or self.curve
+        return name != "unmatched" if self.names is None else name in self.names
 
 
 def roll_up(view: View, by: Sequence[str], wanted: Wanted) -> pl.DataFrame:
@@ -99,6 +99,10 @@ def summarise(
         parts = take(parts, firsts)
     else:
         parts = {name: _sum_by(group, column, len(firsts)) for name, column in parts.items()}
+    if wanted.curve:
+        parts |= zip(
+            CURVE, np.cumsum([parts[name] for name in CURVE], axis=0, dtype=float), strict=True
+        )
     present = np.logical_or.reduce([parts[name] > 0 for name in _COUNTS if name in parts])
     if not present.all():
         parts, firsts = take(parts, present), firsts[present]
@@ -106,8 +110,8 @@ def summarise(
     return pl.DataFrame(named | parts)
 
 
-def _sum_by(group: Ints, values: Floats, count: int) -> Floats:
-    sums = np.zeros(count)
+def _sum_by(group: Ints, values: Array, count: int) -> Array:
+    sums = np.zeros(count, dtype=values.dtype)
     np.add.at(sums, group, values)
     return sums
 

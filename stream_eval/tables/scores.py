@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from stream_eval.metrics import ERROR_QUANTILES, PARTS, TOLERANCES
+from stream_eval.engine.scoring.sums import CURVE
+from stream_eval.metrics import ERROR_QUANTILES, PARTS
 from stream_eval.tables.finishing import add_up, default_metrics, evaluate, in_order, metric_named
 from stream_eval.tables.rollup import TRACK_KEYS, View, Wanted, roll_up
 from stream_eval.tables.slice_keys import SLICES
@@ -42,8 +43,7 @@ def parts(
         ]
     frame = frames[0] if len(frames) == 1 else add_up(stack(frames), by)
     frame = frame.select(*by, pl.exclude(by)) if frame.columns[: len(by)] != list(by) else frame
-    curve = [f"within_{tolerance}" for tolerance in TOLERANCES] if wanted.curve else []
-    usual = [*(name for name in PARTS if name not in _QUANTILE_PARTS), *curve]
+    usual = [*(name for name in PARTS if name not in _QUANTILE_PARTS), *CURVE]
     absent = [name for name in usual if wanted.keeps(name) and name not in frame]
     return frame.hstack([pl.zeros(frame.height, eager=True).alias(name) for name in absent])
 

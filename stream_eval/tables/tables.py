@@ -1,5 +1,6 @@
 """The one reader of engines, behind the Python API, the commands, HTTP, Prometheus and reports."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -21,6 +22,8 @@ from stream_eval.tables.slice_keys import SLICES
 Names: TypeAlias = str | Sequence[str]
 
 _KEYS = (*TRACK_KEYS, *scores.VIEW_KEYS, *SLICES)
+# Columns of our own tables, and what polars takes for a pattern.
+_UNUSABLE_LABEL = re.compile(r"horizon_(min|mean|max)|tolerance|share|\*|\^.*\$", re.DOTALL)
 
 
 class Tables:
@@ -181,8 +184,8 @@ class Tables:
             if name not in _KEYS and name not in listed and name not in self.label_names:
                 known = ", ".join([*_KEYS, *sorted(self.label_names)])
                 raise InputError(f"cannot group by {name!r}; there are {known}")
-            if name not in _KEYS and (is_metric(name) or is_part(name)):
-                raise InputError(f"cannot group by the label {name!r}: a metric has that name")
+            if is_metric(name) or is_part(name) or _UNUSABLE_LABEL.fullmatch(name):
+                raise InputError(f"cannot group by the label {name!r}: that name has another use")
         countries = (shard.profile.settings.country for shard in self._shards)
         if "holiday" in keys and self.settings and not any(countries):
             raise InputError("grouping by holiday needs the setting 'country', such as DE")

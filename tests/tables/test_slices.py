@@ -143,3 +143,11 @@ def test_every_table_can_be_read_before_there_is_a_pair(sent):
     assert len(tables.status()) == (sent in ("predictions", "actuals"))
     assert not len(tables.alarms()) + len(tables.scp_history()) + len(tables.error_histogram())
     assert tables.uneven_coverage() == []
+
+
+@pytest.mark.parametrize("name", ["mae", "abs_error", "horizon_min", "*", "^.*$"])
+def test_a_label_cannot_take_the_place_of_a_column(name):
+    ev = Evaluator(step="1h")
+    ev.add_predictions({"target_time": hour(0), "value": 1, "labels": {name: "x"}})
+    with pytest.raises(InputError, match="another use"):
+        ev.scores([name])

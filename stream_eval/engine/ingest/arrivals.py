@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_eval.arrays import Array, Columns, Ints, groups, runs, sort_order, take
+from stream_eval.arrays import Array, Columns, Ints, groups, sort_order, sorted_runs, take
 from stream_eval.engine.storage.search import last_at_most
 from stream_eval.engine.storage.store import Store
 from stream_eval.records import Outcome
@@ -20,26 +20,11 @@ def rounds(
     store: Store, batches: tuple[Columns, Columns], outcomes: tuple[Array, Array]
 ) -> Iterator[tuple[Columns, Columns]]:
     """Mark the late ones among (predictions, actuals), and yield them round by round."""
-    profile = store.profile
-    clocks = _RunningClocks(store, batches[1])
-    cut_at = [np.empty((3, 0), dtype=np.int64)]
-    for batch, outcome in zip(batches, outcomes, strict=True):
-        if not batch:
-            continue
-        behind = np.flatnonzero(batch["time"] <= clocks.final_watermark(batch["series"]))
-        series, time, arrival, row = (
-            batch[n][behind] for n in ("series", "time", "arrival", "row")
-        )
-        watermark = profile.watermark(clocks.before(series, arrival))
-        late = time <= watermark
-        outcome[row[late]] = Outcome.LATE
-        series, time, arrival = series[late], time[late], arrival[late]
-        judged = profile.refresh(watermark[late])
-        in_this_batch = judged > profile.refresh(profile.watermark(store.clock[series]))
-        cut_at.append(
-            np.stack([series, judged, arrival])[:, in_this_batch & (time <= profile.end_of(judged))]
-        )
-    series, judged, arrival = np.concatenate(cut_at, axis=1)
+    clocks = _RunningClocks(store, *batches)
+    found = [
+        _mark_late(store, clocks, *each) for each in zip(batches, outcomes, strict=True) if each[0]
+    ]
+    series, judged, arrival = np.concatenate([np.empty((3, 0), dtype=np.int64), *found], axis=1)
     if not len(series):
         yield batches
         return
@@ -49,6 +34,30 @@ def rounds(
     split = [_split(batch, cuts) for batch in batches]
     for number in range(cuts.most + 1):
         yield split[0].get(number, {}), split[1].get(number, {})
+
+
+def at_or_before(batch: Columns, limits: Ints) -> Ints:
+    """The records whose time is no later than their series' limit."""
+    time, series = batch["time"], batch["series"]
+    if time.min() > limits.max():
+        return np.empty(0, dtype=np.int64)
+    return np.flatnonzero(time <= limits.take(series))
+
+
+def _mark_late(store: Store, clocks: "_RunningClocks", batch: Columns, outcomes: Array) -> Ints:
+    """Returns the series, refresh point and arrival of those late for a block of this batch."""
+    profile = store.profile
+    suspects = take(
+        {name: batch[name] for name in ("series", "time", "arrival", "row")},
+        at_or_before(batch, clocks.final - profile.shortest_lateness),
+    )
+    watermark = profile.watermark(clocks.before(suspects["series"], suspects["arrival"]))
+    behind = suspects["time"] <= watermark
+    late, judged = take(suspects, behind), profile.refresh(watermark[behind])
+    outcomes[late["row"]] = Outcome.LATE
+    cuts = judged > profile.refresh(profile.watermark(store.clock[late["series"]]))
+    cuts &= late["time"] <= profile.end_of(judged)
+    return np.stack([late["series"], judged, late["arrival"]])[:, cuts]
 
 
 class _BySeries:
@@ -68,23 +77,21 @@ class _BySeries:
 class _RunningClocks:
     """Each series' clock as the actuals of a batch move it."""
 
-    def __init__(self, store: Store, actuals: Columns) -> None:
+    def __init__(self, store: Store, predictions: Columns, actuals: Columns) -> None:
         self._store = store
-        self._final = store.clock
+        self.final = store.clock  # as the last records to arrive see it
         self._moves: _BySeries | None = None
-        if actuals:
-            order = sort_order(actuals["series"], actuals["arrival"])
+        if not actuals:
+            return
+        last = max(batch["arrival"][-1] for batch in (predictions, actuals) if batch)
+        earlier = np.flatnonzero(actuals["arrival"] < last)
+        if len(earlier):
+            order = earlier[sort_order(actuals["series"][earlier])]
             series = actuals["series"][order]
             self._clock = _running_max(series, actuals["time"][order])
             self._moves = _BySeries(store, series, actuals["arrival"][order])
-            self._final = store.clock.copy()
-            np.maximum.at(self._final, series, self._clock)
-
-    def final_watermark(self, series: Ints) -> Ints:
-        profile = self._store.profile
-        if len(series) < len(self._final):
-            return profile.watermark(self._final.take(series))
-        return profile.watermark(self._final).take(series)
+            self.final = store.clock.copy()
+            np.maximum.at(self.final, series, self._clock)
 
     def before(self, series: Ints, arrivals: Ints) -> Ints:
         clock = self._store.clock[series]
@@ -108,8 +115,8 @@ def _split(batch: Columns, cuts: _BySeries) -> dict[int, Columns]:
     if not batch:
         return {}
     number = cuts.latest(batch["series"], batch["arrival"]) + 1 - cuts.start[batch["series"]]
-    order = sort_order(number)
+    order, starts, lengths = sorted_runs(number)
     return {
         int(number[order[start]]): take(batch, order[start : start + length])
-        for start, length in zip(*runs(number[order]), strict=True)
+        for start, length in zip(starts, lengths, strict=True)
     }

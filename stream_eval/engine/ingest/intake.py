@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import Array, Bools, Columns, Floats, Ints, take
+from stream_eval.arrays import Array, Bools, Columns, Floats, Ints, blocks, take
 from stream_eval.engine.storage.quantiles import TOO_MANY_SETS
 from stream_eval.engine.storage.store import NO_HORIZON, Store
 from stream_eval.engine.storage.vocabulary import NO_ID
@@ -25,17 +25,12 @@ def take_in_predictions(store: Store, frame: pl.DataFrame, outcomes: Array) -> C
     if frame.is_empty():
         return {}
     intake = _Intake(store, frame, outcomes)
-    grid, limits = store.profile.grid, store.profile.settings.limits
     target = intake.times("target_time")
     if intake.has("offset"):
-        target = grid.shift(target, intake.column("offset", 0))
+        target = store.profile.grid.shift(target, intake.column("offset", 0))
     issue = intake.times("issue_time", required=False)
-    undated = np.flatnonzero(issue == BEGINNING)
-    if len(undated):
-        issue = np.where(issue == BEGINNING, target, issue)
-    horizon = grid.horizon(issue, target)
-    intake.refuse(_beyond(horizon, limits.horizon), Outcome.LIMIT_HORIZON)
-    horizon[undated] = NO_HORIZON
+    lead = _lead(store, issue, target)
+    intake.refuse(lead.pop("too_far"), Outcome.LIMIT_HORIZON)
     value = intake.numbers("value")
     quantiles: Columns = {}
     levels, matrix = intake.quantiles()
@@ -47,9 +42,28 @@ def take_in_predictions(store: Store, frame: pl.DataFrame, outcomes: Array) -> C
     if frame["value"].null_count():
         intake.refuse(np.isnan(value) & np.isnan(matrix).all(axis=1), Outcome.MALFORMED)
     model = intake.names("model", Outcome.LIMIT_MODELS)
-    return intake.finish(
-        time=target, issue=issue, horizon=horizon, model=model, value=value, **quantiles
-    )
+    return intake.finish(time=target, model=model, value=value, **lead, **quantiles)
+
+
+def _lead(store: Store, issue: Ints, target: Ints) -> Columns:
+    """Issue times as the store has them: a `horizon`, and `early` unless that is always zero."""
+    limit = store.profile.settings.limits.horizon
+    lead: Columns = {
+        "horizon": np.empty(len(issue), np.int32),
+        "too_far": np.zeros(len(issue), bool),
+    }
+    for part in blocks(len(issue)):
+        dated = issue[part] != BEGINNING
+        issued = np.where(dated, issue[part], target[part])
+        horizon = store.profile.grid.horizon(issued, target[part])
+        lead["too_far"][part] = np.abs(horizon) > limit
+        lead["horizon"][part] = np.where(dated, horizon, NO_HORIZON)
+        early = target[part] - issued - horizon * store.profile.step_length
+        if early.any():
+            if "early" not in lead:
+                lead["early"] = np.zeros(len(issue), dtype=np.int64)
+            lead["early"][part] = early
+    return lead
 
 
 def take_in_actuals(store: Store, frame: pl.DataFrame, outcomes: Array, *, live: bool) -> Columns:
@@ -111,7 +125,7 @@ class _Intake:
         by_level = np.array([self.numbers(names[level]) for level in levels])
         return np.array(levels), by_level.reshape(len(levels), self._frame.height).T
 
-    def names(self, name: str, past_limit: Outcome) -> Ints:
+    def names(self, name: str, past_limit: Outcome) -> Array:
         """Ids for a column of names. Rows already refused add none."""
         store, column = self._store, self._frame[name]
         vocabulary = {"series": store.names, "model": store.models, "labels": store.labels}[name]
@@ -127,10 +141,10 @@ class _Intake:
 
     def finish(self, **columns: Array) -> Columns:
         if self.has("labels"):
-            columns["labels"] = self.names("labels", Outcome.LIMIT_LABELS).astype(np.int32)
+            columns["labels"] = self.names("labels", Outcome.LIMIT_LABELS)
         columns["series"] = self.names("series", Outcome.LIMIT_SERIES)
         columns["arrival"] = self.column("arrival", 0)
-        columns["row"] = np.arange(self._frame.height)
+        columns["row"] = np.arange(self._frame.height, dtype=np.int32)
         if self._outcomes.max() < FIRST_REJECTION:
             return columns
         sound = self._outcomes < FIRST_REJECTION

@@ -2,34 +2,39 @@
 
 import numpy as np
 
-from stream_eval.arrays import Array, Bools, Columns, Ints, changes, runs, sort_order, take
+from stream_eval.arrays import (
+    Array,
+    Bools,
+    Columns,
+    Ints,
+    changes,
+    runs,
+    sort_order,
+    sorted_runs,
+    take,
+)
 from stream_eval.engine.storage.store import NO_HORIZON, Store
 from stream_eval.records import Outcome
 from stream_eval.timegrid import END
 
-_STORED = ("time", "value", "quantiles", "labels")
+_STORED = ("time", "value", "early", "quantiles", "labels")
 
 
 def write_predictions(store: Store, batch: Columns, outcomes: Array) -> None:
-    order = sort_order(batch["series"], batch["model"], batch["horizon"])
-    series, model, horizon = (batch[key].take(order) for key in ("series", "model", "horizon"))
-    firsts, lengths = runs(series, model, horizon)
-    series, model, horizon = series.take(firsts), model.take(firsts), horizon.take(firsts)
+    keys = batch["series"], batch["model"], batch["horizon"]
+    order, firsts, lengths = sorted_runs(*keys)
+    series, model, horizon = (key[order.take(firsts)].astype(np.int64) for key in keys)
     stream_firsts, stream_lengths = runs(series, model)
     streams = store.streams.find_or_add(series[stream_firsts], model[stream_firsts])
     tracks = store.tracks.find_or_add(np.repeat(streams, stream_lengths), horizon)
 
     new = {name: batch[name].take(order) for name in _STORED if name in batch}
-    time, issue = new["time"], batch["issue"].take(order)
-    early = time - np.repeat(store.lead(horizon), lengths)
-    early -= issue
-    if early.any():
-        new["early"] = early
-
+    time = new["time"]
     series_firsts, _ = runs(series)
     touched = series[series_firsts]
     store.retract(touched, np.minimum.reduceat(time, firsts[series_firsts]), actuals=False)
-    first_issue = np.where(horizon == NO_HORIZON, END, np.minimum.reduceat(issue, firsts))
+    first_issue = np.minimum.reduceat(time - new["early"] if "early" in new else time, firsts)
+    first_issue = np.where(horizon == NO_HORIZON, END, first_issue - store.lead(horizon))
     np.minimum.at(store.series["first_issue"], series, first_issue)
     np.maximum.at(store.series["longest_horizon"], series, horizon)
 

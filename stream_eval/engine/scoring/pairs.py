@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stream_eval.arrays import Array, Bools, Floats, Ints, ranges, runs, sort_order
+from stream_eval.arrays import Array, Bools, Floats, Ints, ranges, sorted_runs
 from stream_eval.engine.storage.store import Store
 from stream_eval.engine.storage.timelines import chunks
 
@@ -76,8 +76,7 @@ class Pairs:
     def split_by(self, keys: list[Ints]) -> tuple["Pairs", list[Ints]]:
         """Make a run, and a group, of each track and key. Also returns each run's keys."""
         keys = [self.per_pair(self.tracks), *keys]
-        order = sort_order(*keys)
-        firsts, lengths = runs(*(key.take(order) for key in keys))
+        order, firsts, lengths = sorted_runs(*keys)
         tracks, *keys = (key.take(order.take(firsts)) for key in keys)
         return self._take(order, tracks, lengths, np.arange(len(firsts))), keys
 

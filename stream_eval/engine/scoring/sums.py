@@ -30,6 +30,7 @@ ALL_FAMILIES = frozenset({*_FAMILIES, *_FAMILY_BY_PREFIX})
 
 # The histogram's bin for each whole percent of tolerance; the last bin is beyond them all.
 _BIN_OF_PERCENT = np.searchsorted(TOLERANCES, np.arange(TOLERANCES[-1] + 2))
+CURVE = tuple(f"within_{tolerance}" for tolerance in TOLERANCES)
 _BINS = len(TOLERANCES) + 1
 
 # Sums whose rounding error is watched. Each other sum is a count, or is bounded by one of these.
@@ -85,10 +86,11 @@ class Sums:
         return ~sound
 
     def columns(self, rows: Ints | slice, *, curve: bool) -> Columns:
+        """With `curve`, also `within_<tolerance>`, but each counts its own bin only."""
         columns = take({**self.table.columns, "overlap": self._overlay["overlap"]}, rows)
         if curve:
-            within = np.cumsum(self._overlay["histogram"][rows].T, axis=0, dtype=np.float64)
-            columns |= {f"within_{p}": row for p, row in zip(TOLERANCES, within, strict=False)}
+            bins = self._overlay["histogram"][rows].T
+            columns |= dict(zip(CURVE, bins, strict=False))
         return columns
 
     def _add_overlay(self, pairs: Pairs, ranges: Floats, sign: int) -> None:

@@ -6,11 +6,21 @@ whole or one target at a time. Each belongs to the window that holds its last ta
 
 import numpy as np
 
-from stream_eval.arrays import Bools, Columns, Floats, Ints, batches, ranges, runs, sort_order, take
+from stream_eval.arrays import (
+    CHUNK,
+    Bools,
+    Columns,
+    Floats,
+    Ints,
+    batches,
+    ranges,
+    runs,
+    sort_order,
+    take,
+)
 from stream_eval.engine.spectra.blocks import block_pairs, portions
 from stream_eval.engine.spectra.digest import Digest
 from stream_eval.engine.storage.store import Store
-from stream_eval.engine.storage.timelines import CHUNK
 from stream_eval.spectral.coherence import BANDS, SHORTEST_TRAJECTORY, block_lur
 
 _SUMS = tuple(f"{name}_{band}" for name in ("used", "available") for band in BANDS)

@@ -12,12 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from stream_eval.arrays import Array, Bools, Columns, Ints, batches, ranges, runs, sort_order, take
+from stream_eval.arrays import (
+    CHUNK,
+    Array,
+    Bools,
+    Columns,
+    Ints,
+    batches,
+    ranges,
+    runs,
+    sort_order,
+    take,
+)
 from stream_eval.engine.storage.search import last_at_most
 from stream_eval.engine.storage.table import Table
-
-# Entries handled at once: enough to hide NumPy's call overhead, few enough to stay in cache.
-CHUNK = 1 << 15
 
 
 class Timelines:

@@ -1,12 +1,12 @@
 """Small integer ids for names, so that no text is handled past the engine's entrance."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import repeat
 
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import Ints
+from stream_eval.arrays import Array, Ints
 from stream_eval.engine.storage.table import Table
 
 NO_ID = -1
@@ -26,15 +26,17 @@ class Vocabulary:
     def __contains__(self, name: str) -> bool:
         return name in self._ids
 
-    def encode(self, column: pl.Series) -> Ints:
+    def encode(self, column: pl.Series) -> Array:
         """Each row's id, new names added. `NO_ID` stands for null and for names past the limit."""
-        names, codes = factorize(column)
+        return map_names(column, self._ids_for)
+
+    def _ids_for(self, names: list[str]) -> Ints:
         ids = self.look_up(names)
         new = np.flatnonzero(ids == NO_ID)[: max(self._limit - len(self), 0)]
         if len(new):
             ids[new] = self.table.allocate(len(new))
             self.assign([names[index] for index in new], ids[new])
-        return np.append(ids, NO_ID).take(codes)
+        return ids
 
     def look_up(self, names: Iterable[str]) -> Ints:
         return np.fromiter(map(self._ids.get, names, repeat(NO_ID)), dtype=np.int64)
@@ -62,15 +64,17 @@ class Vocabulary:
         self.remove(np.flatnonzero(unused))
 
 
-def factorize(column: pl.Series) -> tuple[list[str], Ints]:
-    """A column's distinct names, and each row's index among them; nulls come after the last."""
-    sample = column.head(1000)
-    if 2 * len(sample.rle()) > len(sample):
-        values, lengths = column, None
-    else:  # names mostly come in runs, and then only the first of each needs hashing
+def map_names(column: pl.Series, number: Callable[[list[str]], Ints]) -> Array:
+    """Give each row the number of its name, asking once for each name. Null is `NO_ID`."""
+    sample, lengths = column.head(1000), None
+    if 2 * len(sample.rle()) <= len(sample):  # names in runs: only the first of each is hashed
         found = column.rle().struct
-        values, lengths = found.field("value"), found.field("len").to_numpy()
-    names = values.unique(maintain_order=True).drop_nulls().cast(pl.String)
-    codes = values.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(len(names))
-    indices = codes.to_numpy()
-    return names.to_list(), indices if lengths is None else np.repeat(indices, lengths)
+        column, lengths = found.field("value"), found.field("len").to_numpy()
+    names = column.unique(maintain_order=True).drop_nulls().cast(pl.String)
+    codes = column.cast(pl.Enum(names)).to_physical().cast(pl.UInt32).fill_null(len(names))
+    numbers = np.append(number(names.to_list()), NO_ID).astype(np.int32).take(codes.to_numpy())
+    if lengths is None:
+        return numbers
+    return (
+        np.broadcast_to(numbers, lengths[0]) if len(lengths) == 1 else np.repeat(numbers, lengths)
+    )
