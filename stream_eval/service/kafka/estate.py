@@ -1,5 +1,6 @@
 """All the journal partitions that a worker owns, and what it shows of them."""
 
+import gc
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -41,6 +42,9 @@ class Estate:
             and survey.reported(partition) <= max(owner.reported, owner.shard.offset)
         }
         self._lag, self.is_behind = {}, True
+        with self._worker.lock:
+            self._show()
+        gc.collect()  # an engine has cycles, and its memory is needed for the next
 
     def waiting_for(self, safe: int) -> list[int]:
         return [key for key, owner in self._owners.items() if owner.is_waiting_for(safe)]

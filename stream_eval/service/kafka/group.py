@@ -35,10 +35,10 @@ class Group(ConsumerRebalanceListener):  # type: ignore[misc]
             metadata_max_age_ms=30_000,
         )
         keep_batches_whole(self.consumer)
-
-    def join(self) -> None:
-        topics = [*input_topics(self._kafka).values(), self._kafka.journal_topic]
+        topics = [*input_topics(kafka).values(), kafka.journal_topic]
         self.consumer.subscribe(topics, listener=self)
+        for topic in topics:  # a leader that did not know them yet would share out nothing
+            self.consumer.partitions_for_topic(topic)
 
     def go_on_joining(self) -> None:
         """Call this with no work in between: the library drops a join that ends between polls."""

@@ -1,6 +1,8 @@
 """Own one partition of the journal: restore its shard, apply its entries, report and save."""
 
 import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from kafka import OffsetSpec, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
@@ -35,7 +37,7 @@ class Owner:
         self.is_restored = self.shard.offset >= self.reported  # has all that the last owner had
         self._goal = survey.time  # caught up once all that arrived before it is applied
         self._applied_until = BEGINNING
-        self._outbox: list[Outgoing] = []
+        self._outbox: list[Callable[[], Iterator[Outgoing]]] = []  # compact until it is sent
         self._uncounted: list[tuple[Kind, Array]] = []
         self._policy = SnapshotPolicy()
         self._unsaved_since: float | None = None
@@ -67,7 +69,7 @@ class Owner:
 
     def send_outbox(self, link: Connection) -> None:
         """This must succeed before the shard's offset is committed, or saved in a snapshot."""
-        deliver(link.producer, self._kafka, self._outbox)
+        deliver(link.producer, self._kafka, (each for make in self._outbox for each in make()))
         self._outbox.clear()
 
     def note_committed(self) -> None:
@@ -128,6 +130,6 @@ class Owner:
             return
         for kind, (outcomes, rejected) in verdicts.items():
             self._uncounted.append((kind, outcomes))
-            self._outbox += dead_letters(self._kafka, kind, rejected)
+            self._outbox.append(partial(dead_letters, self._kafka, kind, rejected))
         if topic and pairs is not None and len(pairs):
-            self._outbox += settled_pairs(topic, pairs)
+            self._outbox.append(partial(settled_pairs, topic, pairs))

@@ -1,5 +1,6 @@
 """Read the input partitions that the group has given us, in step with all the others."""
 
+import gc
 import logging
 import time
 from collections import defaultdict, deque
@@ -12,7 +13,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from stream_eval.arrays import Ints, runs
 from stream_eval.errors import UnavailableError
-from stream_eval.messages import Decoder
+from stream_eval.messages import Decoded, Decoder
 from stream_eval.records import Kind
 from stream_eval.service.kafka import envelopes
 from stream_eval.service.kafka.clients import UnreachableError
@@ -48,11 +49,11 @@ class Reader:
     ) -> None:
         self._kafka, self._decoder, self._group = settings.kafka, decoder, group
         self.topics = survey.topics
-        self.positions = {key: _start(key, survey, beginnings[key]) for key in group.inputs}
+        self._positions = {key: _start(key, survey, beginnings[key]) for key in group.inputs}
         self._frontier = Frontier[TopicPartition]()
         # The last arrival and the size of each piece that reaches past the safe time.
         self._ahead = {key: deque[tuple[int, int]]() for key in group.inputs}
-        for partition, position in self.positions.items():
+        for partition, position in self._positions.items():
             group.consumer.seek(partition, position.offset)
             group.consumer.resume(partition)
 
@@ -76,19 +77,19 @@ class Reader:
             batches = [batch for key in polled if key.topic == topic for batch in polled[key]]
             if batches and (records := unpack(batches)).values:
                 frames[kind] = self._wrap(kind, topic, records, now)
-        for partition, position in self.positions.items():
+        for partition, position in self._positions.items():
             # Past the last record there may be transaction markers.
             offset = self._group.consumer.position(partition, POLL_MS)
             if offset is None:
                 raise UnreachableError(f"no leader answers for the topic {partition.topic!r}")
-            self.positions[partition] = position._replace(offset=offset)
+            self._positions[partition] = position._replace(offset=offset)
             if partition in polled:
                 self._ahead[partition].append((position.arrival, _size(polled[partition])))
         return frames
 
     def pace(self, survey: Survey) -> int:
         """The safe time once all that was read is in the journal. Pauses what is far past it."""
-        reached = {key: survey.position(key) for key in survey.input_ends} | self.positions
+        reached = {key: survey.position(key) for key in survey.input_ends} | self._positions
         written = survey.time - round(self._kafka.reorder_seconds * SECOND)
         safe = self._frontier.safe(reached, survey.input_ends, written)
         for partition, pieces in self._ahead.items():
@@ -96,28 +97,41 @@ class Reader:
                 pieces.popleft()
             # The first piece may lie mostly before the safe time.
             ahead = sum(size for _, size in list(pieces)[1:])
-            offset, arrival = self.positions[partition]
+            offset, arrival = self._positions[partition]
             if ahead <= _AHEAD_BYTES // len(reached):
                 self._group.consumer.resume(partition)
             elif arrival > safe:
                 self._group.consumer.pause(partition)
             else:  # a flood with a single timestamp, which must be cut somewhere
-                self.positions[partition] = Position(offset, arrival + 1)
+                self._positions[partition] = Position(offset, arrival + 1)
         return safe
 
-    def _wrap(self, kind: Kind, topic: str, records: Records, now: int) -> pl.DataFrame:
+    def commit(self, survey: Survey) -> None:
+        """Call this once all that was read is in the journal."""
+        moved = {key: at for key, at in self._positions.items() if at != survey.position(key)}
+        self._group.commit({key: (at.offset, survey.note(key, at)) for key, at in moved.items()})
+
+    def lag(self, survey: Survey) -> dict[TopicPartition, int]:
+        return {key: survey.input_ends[key] - at.offset for key, at in self._positions.items()}
+
+    def _decode(self, kind: Kind, records: Records) -> Decoded:
+        gc.disable()  # decoding makes many short-lived objects, and no cycles
         try:
-            decoded = self._decoder.decode(kind, records.values, records.keys)
+            return self._decoder.decode(kind, records.values, records.keys)
         except UnavailableError as error:  # the schema registry
             raise UnreachableError(str(error)) from None
+        finally:
+            gc.enable()
+
+    def _wrap(self, kind: Kind, topic: str, records: Records, now: int) -> pl.DataFrame:
         arrivals, fresh = np.empty_like(records.offsets), np.empty(len(records.offsets), bool)
         for start, length in zip(*runs(records.partitions), strict=True):
             run = slice(start, start + length)
             partition = TopicPartition(topic, int(records.partitions[start]))
-            offset, earliest = self.positions[partition]
+            offset, earliest = self._positions[partition]
             fresh[run] = records.offsets[run] >= offset  # a batch may begin before it
             arrivals[run] = arrival_times(records.timestamps[run], earliest, now)
-            self.positions[partition] = Position(offset, int(arrivals[run][-1]))
+            self._positions[partition] = Position(offset, int(arrivals[run][-1]))
         room = self._kafka.max_message_bytes
         originals = {
             "source": envelopes.sources(topic, self.topics[topic].id, records.partitions),
@@ -126,7 +140,7 @@ class Reader:
             "key": _cut(records.keys, room // 8),
             "payload": _cut(records.values, room * 3 // 4),
         }
-        wrapped = envelopes.wrap(pl.DataFrame(originals), decoded)
+        wrapped = envelopes.wrap(pl.DataFrame(originals), self._decode(kind, records))
         return wrapped if fresh.all() else wrapped.filter(fresh)
 
 

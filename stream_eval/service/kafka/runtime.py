@@ -9,9 +9,9 @@ consumer group shares out both. In each job the offsets are committed last, and 
 not committed changes nothing, so every failure has the same remedy: start over from the commits.
 """
 
-import gc
 import logging
 import threading
+import time
 from contextlib import closing, suppress
 
 from kafka import KafkaAdminClient, OffsetSpec
@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 1.0
 _RETRY_SECONDS = 0.5
+_WARNING_SECONDS = 60
 _LEAVE_MS = 3000
 _ENVELOPE_GROWTH = 6  # a message, and its numbers at 8 bytes for every 2 characters
 
@@ -48,24 +49,21 @@ class KafkaRuntime:
         self._worker, self._kafka = worker, worker.settings.kafka
         self._decoder = Decoder(worker.settings)
         self._check()
-        self._group = Group(self._kafka)
+        with explained(self._kafka, "Read"):
+            self._group = Group(self._kafka)
         self._estate = Estate(worker, self._group)
         self._reader: Reader | None = None
-        self._troubled = False
+        self._warned_at: float | None = None
 
     def run(self, stop: threading.Event) -> None:
         """Work until told to stop, waiting out failures that may pass. Then drain and save."""
-        thresholds = gc.get_threshold()
-        gc.set_threshold(1_000_000)  # decoding makes many short-lived objects, and no cycles
         try:
-            self._group.join()
             while not stop.is_set():
                 try:
                     self._run_connected(stop)
                 except UnreachableError as error:
                     self._wait_out(error, stop)
         finally:
-            gc.set_threshold(*thresholds)
             self._group.consumer.close(timeout_ms=_LEAVE_MS)
 
     def _run_connected(self, stop: threading.Event) -> None:
@@ -75,9 +73,10 @@ class KafkaRuntime:
             self._estate.close(link)
 
     def _wait_out(self, error: UnreachableError, stop: threading.Event) -> None:
-        if not self._troubled:
+        if self._warned_at is None or time.monotonic() - self._warned_at > _WARNING_SECONDS:
             log.warning("%s; trying again", error)
-        self._troubled, self._reader = True, None
+            self._warned_at = time.monotonic()
+        self._reader = None
         with suppress(KafkaError):
             self._group.stand_by(POLL_MS)
         stop.wait(_RETRY_SECONDS)
@@ -135,21 +134,12 @@ class KafkaRuntime:
         frames = reader.read(polled, self._worker.now())
         safe = reader.pace(survey)
         waiting = self._estate.waiting_for(safe)
-        ends = survey.journal_ends | journal.append(
-            link.producer, self._kafka, frames, safe, waiting
-        )
-        self._group.commit(
-            {
-                partition: (position.offset, survey.note(partition, position))
-                for partition, position in reader.positions.items()
-                if position != survey.position(partition)
-            }
-        )
-        lag = {key: survey.input_ends[key] - at.offset for key, at in reader.positions.items()}
-        self._estate.advance(link, survey, ends, lag)
-        if self._troubled:
-            log.info("Kafka answers again")
-            self._troubled = False
+        written = journal.append(link.producer, self._kafka, frames, safe, waiting)
+        reader.commit(survey)
+        self._estate.advance(link, survey, survey.journal_ends | written, reader.lag(survey))
+        if self._warned_at is not None:
+            log.info("working again")
+            self._warned_at = None
 
     def _survey(self, link: Connection) -> Survey:
         return Survey.take(link.admin, self._kafka, self._worker.now())

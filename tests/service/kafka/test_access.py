@@ -89,7 +89,7 @@ def test_each_missing_permission_is_named_and_the_documented_ones_suffice(topics
         allow(topics, "TOPIC", name, operation.upper())
 
     with pytest.raises(UnavailableError, match=f"permission to Read group '{topics.group}'"):
-        eventually(lambda: work(topics).ready(), timeout=0)
+        work(topics).ready()
     allow(topics, "GROUP", topics.group, "READ")
     assert eventually(lambda: work(topics).ready(), ignoring=(UnavailableError,)).health.owned
 

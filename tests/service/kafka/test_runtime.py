@@ -14,7 +14,14 @@ from stream_eval.records import Outcome
 from stream_eval.service.kafka import reader
 from stream_eval.service.kafka.shard import Shard
 from tests.support import daily_cycles
-from tests.support.kafka_traffic import Message, Traffic, hour, message, produce
+from tests.support.kafka_traffic import (
+    Message,
+    Traffic,
+    assert_fleet_scores,
+    hour,
+    message,
+    produce,
+)
 from tests.support.kafka_workers import wait_for_scores
 from tests.support.messages import ACTUAL, POINT, SAMPLES, mutate, payload
 
@@ -67,8 +74,7 @@ def test_records_without_keys_in_every_codec(broker, work):
         )
     assert len({each.partition for each in broker.read(topics.predictions)}) > 1
     worker = work(topics).ready()
-    assert counted(worker) <= len(traffic.messages)
-    wait_for_scores([worker], traffic.expected())
+    assert_fleet_scores(worker.scores(), traffic.expected())  # ready means caught up
 
 
 def test_only_committed_records_are_read_and_markers_are_no_lag(topics, work):

@@ -1,13 +1,15 @@
 """Kafka alone is enough to take over a partition, and it keeps no more than that needs."""
 
+import math
 from contextlib import closing
 
+import numpy as np
 import pytest
 from kafka import KafkaProducer, OffsetSpec, TopicPartition
 from polars.testing import assert_frame_equal
 
 from stream_eval.errors import InputError, UnavailableError
-from stream_eval.service.kafka.estate import Estate
+from stream_eval.service.kafka import estate
 from stream_eval.service.kafka.survey import offsets_at
 from tests.support.kafka_traffic import Traffic, hour, message, produce
 from tests.support.kafka_workers import wait_for_scores
@@ -71,7 +73,7 @@ def test_torn_damaged_and_stale_snapshots_are_passed_over(broker, work):
 
 
 def test_a_changed_setting_is_refused_by_name_even_after_a_crash(topics, work, monkeypatch):
-    monkeypatch.setattr(Estate, "close", lambda *_: None)
+    monkeypatch.setattr(estate.Estate, "close", lambda *_: None)
     traffic = Traffic(series=3)
     run_and_stop(work, topics, traffic, 10)
     with pytest.raises(InputError, match="'step'"):
@@ -98,28 +100,49 @@ def test_an_input_topic_can_be_replaced_or_given_more_partitions(topics, work):
     wait_for_scores([worker], traffic.expected())
 
 
-def test_memory_and_storage_stay_flat_as_series_come_and_go(broker, work):
-    """Each window has series of its own, which fall idle as the next ones come."""
-    window, series = 12, 30
-    topics = broker.topics(1, 1, partitions=1, snapshot_seconds=0.001, reorder_seconds=0)
-    worker = work(topics, window=window, idle="1ms").ready()
+def test_entries_and_snapshots_larger_than_a_message_are_cut_to_fit(broker, work):
+    topics = broker.topics(partitions=1, max_message_bytes=1 << 18)
+    limits = {"message_bytes": 40_000}
+    values = np.random.default_rng(0).random((200, 500))
+    head = {"model": "m", "issue_time": hour(0), "target_time": hour(1)}
+    paths = [head | {"series": f"s{n}", "values": row} for n, row in enumerate(values.tolist())]
+    produce(topics, [[message("predictions", path) for path in paths]])
+    work(topics, limits=limits).ready().stop()
+    assert len(broker.read(f"{topics.group}.snapshots")) > 4
+
+    actuals = [{"series": path["series"], "time": hour(1), "value": 0} for path in paths]
+    produce(topics, [[message("actuals", actual) for actual in actuals]])
+    with work(topics, limits=limits).ready().reading() as tables:
+        (row,) = tables.scores(["model"]).to_dicts()
+    assert (row["n"], row["pending"]) == (200, 200 * 499)
+    assert row["mae"] == pytest.approx(values[:, 0].mean())
+
+
+def newcomers(number, window):
+    """One window of messages for series, and a model, that appear in no other."""
+    for at in range(number * window, (number + 1) * window):
+        for name in (f"{number}-{each}" for each in range(30)):
+            head = {"series": name, "model": f"m{number}", "issue_time": hour(at - 1)}
+            yield message("predictions", head | {"target_time": hour(at), "value": at})
+            yield message("actuals", {"series": name, "time": hour(at), "value": 1})
+
+
+def test_memory_and_storage_stay_flat_as_series_come_and_go(broker, work, monkeypatch):
+    monkeypatch.setattr(estate, "_SNAPSHOT_SHARE", math.inf)
+    topics = broker.topics(1, 1, partitions=1, snapshot_seconds=1e-6, reorder_seconds=0)
+    worker = work(topics, window=12, idle="1ms").ready()
+
+    def stored_bytes():
+        kept = [broker.read(f"{topics.group}.{name}") for name in ("journal", "snapshots")]
+        return sum(len(record.value) for records in kept for record in records)
+
     memory, stored, sent = [], [], 0
     for number in range(20):
-        messages = []
-        for at in range(number * window, (number + 1) * window):
-            for name in (f"{number}-{each}" for each in range(series)):
-                head = {"series": name, "model": f"m{number}", "issue_time": hour(at - 1)}
-                messages.append(
-                    message("predictions", head | {"target_time": hour(at), "value": at})
-                )
-                messages.append(message("actuals", {"series": name, "time": hour(at), "value": 1}))
-        produce(topics, [messages])
-        sent += len(messages)
+        sent += len(produce(topics, [newcomers(number, window=12)]))
         worker.wait_until(lambda sent=sent: worker.health.records.total() == sent)
         with worker.reading() as tables:
             memory.append(tables.state_bytes)
-        if number in (4, 19):
-            kept = [broker.read(f"{topics.group}.{name}") for name in ("journal", "snapshots")]
-            stored.append(sum(len(record.value) for records in kept for record in records))
+        if number < 4:
+            stored.append(stored_bytes())
     assert max(memory[10:]) <= 1.2 * max(memory[:10])
-    assert stored[1] <= 2.5 * stored[0]  # it would be 4 times as much if nothing were trimmed
+    eventually(lambda: stored_bytes() <= 1.5 * max(stored))
