@@ -45,6 +45,11 @@ class KafkaSettings(Section):
     def dead_letters(self) -> str:
         return self.dead_letter_topic or f"{self.group}.dead-letters"
 
+    @property
+    def reorder_time(self) -> int:
+        """In microseconds."""
+        return round(self.reorder_seconds * 1_000_000)
+
     @model_validator(mode="after")
     def _check_login(self) -> Self:
         if (self.username is None) != (self.password is None):

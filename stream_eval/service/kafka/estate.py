@@ -57,13 +57,14 @@ class Estate:
         input_lag: Mapping[TopicPartition, int],
     ) -> None:
         """One turn's work towards the journal's `ends`."""
+        restoring = self._owners.keys() != self._group.owned
         self._restore(link, survey)
         for partition, records in self._fetch(link, ends).items():
             self._owners[partition].take(records)
         self._report(link)
         self._save_due(link)
         lag = {each.partition: ends[key] - each.shard.offset for key, each in self._owners.items()}
-        self.is_behind = len(lag) < len(self._group.owned) or any(n > 0 for n in lag.values())
+        self.is_behind = restoring or any(entries > 0 for entries in lag.values())
         self._lag = {tuple(key): max(count, 0) for key, count in {**lag, **input_lag}.items()}
 
     def close(self, link: Connection) -> None:

@@ -51,9 +51,8 @@ class Owner:
     def is_waiting_for(self, safe: int) -> bool:
         """Whether an entry that only tells the safe time would change anything."""
         shard = self.shard
-        return shard.safe < safe and (
-            shard.earliest_held < safe or shard.safe < max(self._goal, safe - _TICK)
-        )
+        overdue = self._applied_until < self._goal or shard.safe < safe - _TICK
+        return shard.safe < safe and (overdue or shard.earliest_held < safe)
 
     def take(self, records: list[ConsumerRecord]) -> None:
         """Apply the next entries of the journal."""
@@ -124,7 +123,9 @@ class Owner:
         with self._worker.lock:
             verdicts = self.shard.release()
             pairs = self.shard.engine.take_settled() if topic else None
-            self._applied_until = self.shard.safe
+            # The safe time trails the last look at the inputs by the time allowed for reordering.
+            looked = self.shard.safe + self._kafka.reorder_time
+            self._applied_until = min(looked, self.shard.earliest_held)
             self.is_restored = self.shard.offset >= self.reported
         if replaying:
             return

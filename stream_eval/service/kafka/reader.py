@@ -23,13 +23,13 @@ from stream_eval.service.kafka.group import Group
 from stream_eval.service.kafka.survey import Survey
 from stream_eval.service.kafka.topics import input_topics
 from stream_eval.settings import Settings
-from stream_eval.timegrid import BEGINNING, SECOND
+from stream_eval.timegrid import BEGINNING
 
 log = logging.getLogger(__name__)
 
 POLL_MS = 250
 _POLL_BATCHES = 200
-_TURN_BYTES = 24 << 20
+_TURN_BYTES = 12 << 20
 _AHEAD_BYTES = 64 << 20  # read but not yet safe, over all partitions; owners hold it in memory
 _YEAR_2000_MS = 946_684_800_000  # an earlier timestamp is unset, or not in milliseconds
 
@@ -90,7 +90,7 @@ class Reader:
     def pace(self, survey: Survey) -> int:
         """The safe time once all that was read is in the journal. Pauses what is far past it."""
         reached = {key: survey.position(key) for key in survey.input_ends} | self._positions
-        written = survey.time - round(self._kafka.reorder_seconds * SECOND)
+        written = survey.time - self._kafka.reorder_time
         safe = self._frontier.safe(reached, survey.input_ends, written)
         for partition, pieces in self._ahead.items():
             while pieces and pieces[0][0] < safe:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from kafka import KafkaProducer, OffsetSpec, TopicPartition
+from kafka import KafkaProducer, OffsetAndMetadata, OffsetSpec, TopicPartition
 from polars.testing import assert_frame_equal
 
 from stream_eval.errors import InputError, UnavailableError
@@ -83,6 +83,29 @@ def test_a_changed_setting_is_refused_by_name_even_after_a_crash(topics, work, m
     topics.settings["partitions"] = 5
     with pytest.raises(InputError, match=r"'kafka.partitions' is 5, but .* has 3"):
         work(topics)
+
+
+def test_deleting_the_state_starts_again_from_the_inputs_or_from_chosen_offsets(broker, work):
+    topics, traffic = broker.topics(1, 1), Traffic(series=3)
+    run_and_stop(work, topics, traffic, 10)
+
+    def delete(*names):
+        admin.delete_topics([f"{topics.group}.{name}" for name in names])
+        eventually(lambda: f"{topics.group}.{names[-1]}" not in admin.list_topics())
+
+    with closing(broker.admin()) as admin:
+        delete("journal")
+        with pytest.raises(UnavailableError, match="was replaced"):
+            work(topics).ready()
+        delete("journal", "snapshots")
+        run_and_stop(work, topics, traffic, 5)
+
+        delete("journal", "snapshots")
+        skipped = 5  # inside the first batch
+        start = {TopicPartition(topics.predictions, 0): OffsetAndMetadata(skipped, "", -1)}
+        admin.alter_group_offsets(topics.group, start)
+    worker = work(topics).ready()
+    worker.wait_until(lambda: worker.health.records.total() == len(traffic.messages) - skipped)
 
 
 def test_an_input_topic_can_be_replaced_or_given_more_partitions(topics, work):
