@@ -48,13 +48,16 @@ def overlay_dx(
     y, f = aligned(1, actual=actual, forecast=forecast)
     abs_error = f - y
     np.abs(abs_error, out=abs_error)
-    if (missing := np.isnan(abs_error)).any():
-        y, abs_error = y[~missing], abs_error[~missing]
-    if not len(y) or not (range := range or float(np.ptp(y))):
+    if np.isnan(abs_error.max()):
+        scored = ~np.isnan(abs_error)
+        y, abs_error = y[scored], abs_error[scored]
+    if not len(y) or not (range := range or float(y.max() - y.min())):
         return math.nan
-    if percentages is None:
-        return float(overlap(abs_error, range).mean())
-    return _sampled_area(abs_error, range, percentages)
+    if percentages is not None:
+        return _sampled_area(abs_error, range, percentages)
+    # Up to R / 2 the overlap is linear in the error, so it can be taken of the mean.
+    np.minimum(abs_error, range / 2, out=abs_error)
+    return overlap(abs_error.mean(keepdims=True), range).item()
 
 
 def check_range(range: float | None) -> None:

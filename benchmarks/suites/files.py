@@ -1,10 +1,12 @@
 """`stream-eval score` against a polars join and utilsforecast, as whole processes."""
 
+import compileall
 import tempfile
 from pathlib import Path
 
 import polars as pl
 
+import stream_eval
 from benchmarks.measuring import agree, compare, compare_times, whole_process
 from benchmarks.peers import __file__ as peers
 from benchmarks.workload import Workload
@@ -25,6 +27,7 @@ def write(workload, folder, suffix):
 
 
 def run():
+    compileall.compile_dir(stream_eval.__path__[0], quiet=1)  # as an installed package is
     large, small = Workload(steps=417), Workload(series=1, steps=42)
     for name, workload, suffix in (
         ("10M rows of Parquet", large, "parquet"),
@@ -44,7 +47,7 @@ def run():
         )
         metrics = ["mae", "rmse", "bias", "mape", "smape"]
         agree(
-            pl.read_csv(ours.output)[metrics], expected.with_columns(2 * pl.col("smape"))[metrics]
+            pl.read_csv(ours.output)[metrics], expected.with_columns(pl.col("smape") * 2)[metrics]
         )
         yield compare_times(f"`score`, {name}, the same five metrics", ours.seconds, theirs.seconds)
         yield compare_times(

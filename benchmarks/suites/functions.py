@@ -1,5 +1,8 @@
 """overlay_dx against the paper's loop, and sliding SCP against SciPy."""
 
+import timeit
+from functools import partial
+
 import numpy as np
 import polars as pl
 from scipy import signal
@@ -11,12 +14,16 @@ from stream_eval import Evaluator, overlay_dx
 BLOCK, SEGMENT = 96, 32
 
 
-def overlay_by_thresholds(actual, forecast):
+def overlay_by_thresholds(actual, forecast, *, by_error):
+    """As the paper has it, a band around the actuals for each threshold; or from |e|, taken once."""
     error, spread = np.abs(actual - forecast), actual.max() - actual.min()
-    percentages = np.arange(100, 0, -0.1)
-    curve = [
-        100 * np.count_nonzero(error <= p / 100 * spread / 2) / len(error) for p in percentages
-    ]
+    percentages, curve = np.arange(100, 0, -0.1), []
+    for tolerance in percentages / 100 * spread / 2:
+        if by_error:
+            inside = error <= tolerance
+        else:
+            inside = (forecast >= actual - tolerance) & (forecast <= actual + tolerance)
+        curve.append(100 * np.count_nonzero(inside) / len(actual))
     return np.trapezoid(curve, dx=(percentages[0] - percentages[-1]) / len(percentages)) / 100**2
 
 
@@ -33,13 +40,17 @@ def _overlay():
     rng = np.random.default_rng(0)
     actual = rng.gamma(4, 10, 17_472)
     forecast = actual + rng.normal(0, 5, len(actual))
-    theirs, answer = timed(lambda: overlay_by_thresholds(actual, forecast), 9)
-    agree(overlay_dx(actual, forecast, step=0.1), answer)
-    for name, step in (("exact", None), ("the paper's grid", 0.1)):
-        ours, _ = timed(
-            lambda step=step: [overlay_dx(actual, forecast, step=step) for _ in range(50)], 9
+    for name, step, by_error in (
+        ("exact, against the paper's loop", None, False),
+        ("on the paper's grid, against the same", 0.1, False),
+        ("exact, against that loop with the errors taken once", None, True),
+    ):
+        theirs, answer = timed(
+            partial(overlay_by_thresholds, actual, forecast, by_error=by_error), 20
         )
-        yield compare_times(f"`overlay_dx`, 17k points, {name}", ours / 50, theirs)
+        agree(overlay_dx(actual, forecast, step=0.1), answer)
+        ours = min(timeit.repeat(partial(overlay_dx, actual, forecast, step=step), number=50)) / 50
+        yield compare_times(f"`overlay_dx`, 17k points, {name}", ours, theirs)
 
 
 def _sliding_scp():

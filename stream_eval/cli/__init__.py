@@ -20,5 +20,7 @@ def main() -> None:
     try:
         app(prog_name="stream-eval")
     except StreamEvalError as error:
-        print(f"error: {error}", file=sys.stderr)
+        from stream_eval.outputs.terminal import printable  # the message may quote a user's cell
+
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(_UNAVAILABLE if isinstance(error, UnavailableError) else _BAD_INPUT)

@@ -68,9 +68,7 @@ def score(
     from stream_eval.cli.progress import progress
     from stream_eval.cli.run import run_files
     from stream_eval.settings.section import as_list
-    from stream_eval.tables.rollup import TRACK_KEYS
-    from stream_eval.tables.scores import VIEW_KEYS
-    from stream_eval.tables.slice_keys import SLICES
+    from stream_eval.tables.tables import BUILT_IN_KEYS
 
     keys = [key for key in as_list(by) if key]
     gates = [Gate.parse(text) for text in fail_if or ()]
@@ -82,8 +80,7 @@ def score(
         country=country,
         cost_under=cost_under,
         cost_over=cost_over,
-        label_columns=[key for key in keys if key not in (*TRACK_KEYS, *VIEW_KEYS, *SLICES)]
-        or None,
+        label_columns=[key for key in keys if key not in BUILT_IN_KEYS] or None,
     )
     run = run_files(predictions, actuals, settings, series, skipped)
 

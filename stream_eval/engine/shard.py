@@ -17,6 +17,7 @@ from stream_eval.engine.profile import Profile
 from stream_eval.engine.scoring.ledger import Ledger
 from stream_eval.engine.scoring.scale import Scales
 from stream_eval.engine.spectra.floor import Floors
+from stream_eval.engine.spectra.latest import LatestScp
 from stream_eval.engine.spectra.trajectories import Trajectories
 from stream_eval.engine.spectra.watch import Watch
 from stream_eval.engine.storage.store import Store
@@ -32,13 +33,14 @@ class Shard:
         self.times, self.live = times, live
         self.ledgers = {window: Ledger(store, window) for window in self.profile.windows}
         self.scales = Scales(store)
+        self.scp = LatestScp(store)
         self.floors = Floors(store)
         self.trajectories = Trajectories(store)
         self.watch = Watch(store)
         self.resampler = Resampler(store) if settings.resample else None
         self.outbox = Outbox(store, times) if export else None
         store.observers += [*self.ledgers.values(), self.scales, self.floors, self.trajectories]
-        store.observers += [self.watch, self.watch.errors]
+        store.observers += [self.scp, self.watch, self.watch.errors]
 
         self.actual_stores = [store.actuals, *([self.resampler.readings] if self.resampler else [])]
         labelled = [store.predictions, *self.actual_stores]

@@ -41,13 +41,13 @@ def block_scp(past: Floats, future: Floats) -> BlockScp:
     explained, power = np.empty((2, len(BANDS), len(past)))
     mean_shift, variance, spike = np.empty((3, len(past)))
     for chunk in welch.chunks(past):
-        x, y = past[chunk], future[chunk]
+        x, y = welch.centre(past[chunk]), welch.centre(future[chunk])
         source, target = welch.spectrum(x, segment), welch.spectrum(y, segment)
         explained[:, chunk] = bands @ welch.explained_power(source, target)
         power[:, chunk] = bands @ target.power
-        mean_shift[chunk] = np.square((y - x).mean(axis=1))
-        variance[chunk] = welch.variance(y)
-        spike[chunk] = np.fmax(_spike(x), _spike(y))
+        mean_shift[chunk] = np.square((y.first - x.first) + (y.rest - x.rest))
+        variance[chunk] = y.variance()
+        spike[chunk] = np.fmax(_spike(x.values), _spike(y.values))
     total = np.where(variance > 0, power.sum(axis=0), np.nan)
     coherence = explained.sum(axis=0) / total
     mse_lb = mean_shift + (1 - coherence) * variance
@@ -66,9 +66,9 @@ def block_lur(past: Floats, future: Floats, forecast: Floats) -> tuple[Floats, F
     bands = _band_matrix(segment, first_bin=1)
     used, available = np.empty((2, len(BANDS), len(past)))
     for chunk in welch.chunks(past):
-        target = welch.spectrum(future[chunk], segment)
+        target = welch.spectrum(welch.centre(future[chunk]), segment)
         for sums, blocks in ((used, forecast), (available, past)):
-            source = welch.spectrum(blocks[chunk], segment)
+            source = welch.spectrum(welch.centre(blocks[chunk]), segment)
             sums[:, chunk] = bands @ welch.explained_power(source, target)
     return used.T, available.T
 
@@ -85,7 +85,8 @@ def _band_matrix(segment: int, first_bin: int) -> Floats:
     return np.where(members & (bins >= first_bin), 1.0, 0.0)
 
 
-def _spike(blocks: Floats) -> Floats:
-    jumps = np.square(np.diff(blocks))
-    share: Floats = jumps.max(axis=1) / np.einsum("it->i", jumps)
+def _spike(by_time: Floats) -> Floats:
+    jumps = by_time[1:] - by_time[:-1]
+    jumps *= jumps
+    share: Floats = jumps.max(axis=0) / jumps.sum(axis=0)
     return share

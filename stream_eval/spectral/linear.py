@@ -24,8 +24,9 @@ def linear_floor(values: Floats, max_horizon: int) -> tuple[Floats, Floats]:
     variance, linear_mse = np.full(count, np.nan), np.full((count, max_horizon), np.nan)
     for start in range(0, count if length >= MINIMUM else 0, _SERIES_AT_ONCE):
         chunk = slice(start, start + _SERIES_AT_ONCE)
-        variance[chunk] = welch.variance(values[chunk])
-        linear_mse[chunk] = _unexplained(welch.centre(values[chunk]), max_horizon)
+        centred = welch.centre(values[chunk])
+        variance[chunk] = centred.variance()
+        linear_mse[chunk] = _unexplained(np.ascontiguousarray(centred.values.T), max_horizon)
     variance[variance == 0] = np.nan
     linear_mse *= variance[:, None]
     return variance, linear_mse

@@ -16,9 +16,8 @@ from stream_eval.timegrid import BEGINNING
 
 def predictability(view: View) -> pl.DataFrame:
     shard, store, series = view.shard, view.shard.store, view.series
-    ends = shard.profile.refresh(store.settled(series))
-    started = ends > BEGINNING
-    blocks = scp_at(store, series, np.where(started, ends, 0))
+    blocks = shard.scp.of(series)
+    ends = shard.profile.end_of(shard.scp.end[series])
     data: Columns = {
         name: getattr(blocks, name) for name in ("scp", "coherence", "mean_shift", "mse_lb")
     }
@@ -44,9 +43,7 @@ def predictability(view: View) -> pl.DataFrame:
         {
             "series": store.names.decode(series[owner]),
             "model": store.models.decode(np.append(store.streams.key[streams], NO_ID)[stream]),
-            "time": time_column(
-                np.where(started, shard.profile.end_of(ends) + 1, BEGINNING)[owner], shard.times
-            ),
+            "time": time_column((ends + (ends > BEGINNING))[owner], shard.times),
             **{name: number_column(values[owner]) for name, values in data.items()},
             "instances": np.append(sums["instances"], 0)[stream],
             **{

@@ -21,7 +21,7 @@ from stream_eval.tables.slice_keys import SLICES
 
 Names: TypeAlias = str | Sequence[str]
 
-_KEYS = (*TRACK_KEYS, *scores.VIEW_KEYS, *SLICES)
+BUILT_IN_KEYS = (*TRACK_KEYS, *scores.VIEW_KEYS, *SLICES)
 # Columns of our own tables, and what polars takes for a pattern.
 _UNUSABLE_LABEL = re.compile(r"horizon_(min|mean|max)|tolerance|share|\*|\^.*\$", re.DOTALL)
 
@@ -181,8 +181,8 @@ class Tables:
         keys = _split(by)
         listed = self.settings.prometheus.labels if self.settings else keys
         for name in keys:
-            if name not in _KEYS and name not in listed and name not in self.label_names:
-                known = ", ".join([*_KEYS, *sorted(self.label_names)])
+            if name not in BUILT_IN_KEYS and name not in listed and name not in self.label_names:
+                known = ", ".join([*BUILT_IN_KEYS, *sorted(self.label_names)])
                 raise InputError(f"cannot group by {name!r}; there are {known}")
             if is_metric(name) or is_part(name) or _UNUSABLE_LABEL.fullmatch(name):
                 raise InputError(f"cannot group by the label {name!r}: that name has another use")

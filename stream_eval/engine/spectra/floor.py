@@ -6,10 +6,10 @@ import numpy as np
 
 from stream_eval.arrays import Floats, Ints
 from stream_eval.engine.spectra.blocks import portions, step_values
+from stream_eval.engine.spectra.latest import Refreshed
 from stream_eval.engine.storage.store import Store
 from stream_eval.spectral.gaps import fill_gaps
 from stream_eval.spectral.linear import HISTORY, MINIMUM, linear_floor
-from stream_eval.timegrid import BEGINNING
 
 # A fit to a thousand steps hardly moves from one step to the next.
 _REFRESH = 64
@@ -17,23 +17,17 @@ _REFRESH = 64
 _LENGTHS = sorted({*range(HISTORY, MINIMUM, -2 * _REFRESH), MINIMUM}, reverse=True)
 
 
-class Floors:
+class Floors(Refreshed):
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._fitted = store.series.annex(end=BEGINNING)
+        super().__init__(store)
         self._tracks = store.tracks.table.annex(variance=np.nan, linear_mse=np.nan, known=False)
-
-    def retract(self, series: Ints, since: Ints, *, actuals: bool) -> None:
-        if actuals:
-            end = self._fitted["end"]
-            end[series[since <= self._store.profile.end_of(end[series])]] = BEGINNING
 
     def of_tracks(self) -> tuple[Floats, Floats]:
         """The series' variance and the floor, for every track; NaN where undefined."""
-        store, tracks = self._store, self._tracks
+        store, tracks = self.store, self._tracks
         series = store.series.ids()
         stale = np.zeros(len(store.series), dtype=bool)
-        stale[series] = self._fitted["end"][series] != self._ends(series)
+        stale[series] = self.end[series] != self._ends(series)
         stale[store.series_of(np.flatnonzero(store.tracks.table.alive & ~tracks["known"]))] = True
         series = np.flatnonzero(stale)
         if len(series):
@@ -41,7 +35,7 @@ class Floors:
             values = self.at(series, which, store.tracks.key[ids])
             tracks["variance"][ids], tracks["linear_mse"][ids] = values
             tracks["known"][ids] = True
-            self._fitted["end"][series] = self._ends(series)
+            self.end[series] = self._ends(series)
         return tracks["variance"], tracks["linear_mse"]
 
     def at(self, series: Ints, which: Ints, horizons: Ints) -> tuple[Floats, Floats]:
@@ -60,12 +54,12 @@ class Floors:
         return variance, floor
 
     def _ends(self, series: Ints) -> Ints:
-        settled = self._store.profile.steps_through(self._store.settled(series))
-        return settled if self._store.closed else settled // _REFRESH * _REFRESH
+        settled = self.store.profile.steps_through(self.store.settled(series))
+        return settled if self.store.closed else settled // _REFRESH * _REFRESH
 
     def _histories(self, series: Ints, waiting: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Indices into `series`, with equally long histories."""
-        store = self._store
+        store = self.store
         waiting = waiting[store.actuals.sizes(series[waiting]) > 0]
         ends = self._ends(series[waiting])
         age = ends - store.profile.grid.index(

@@ -19,15 +19,23 @@ def last_at_most(
     >>> last_at_most(keys, np.array([0, 3]), np.array([3, 5]), np.array([25, 4])).tolist()
     [1, 2]
     """
-    if guess is None:
-        return _interpolate(keys, starts, stops, wanted, stops - 1, _INTERPOLATIONS)
+    if guess is None:  # go by the spacing of the last two keys, which are the likeliest in cache
+        last = keys.take(stops - 1, mode="clip")
+        spacing = np.maximum(last - keys.take(stops - 2, mode="clip"), 1)
+        guess = stops - 1 + (wanted - last) // spacing
     found = np.maximum(np.minimum(guess, stops - 1), starts - 1)
-    missed = np.flatnonzero(~_is_answer(keys, starts, stops, wanted, found))
-    if len(missed):
-        found[missed] = _interpolate(
-            keys, starts[missed], stops[missed], wanted[missed], found[missed], _INTERPOLATIONS
-        )
-    return found
+    return _corrected(keys, starts, stops, wanted, found, _INTERPOLATIONS)
+
+
+def _corrected(keys: Ints, starts: Ints, stops: Ints, wanted: Ints, at: Ints, tries: int) -> Ints:
+    wrong = np.flatnonzero(~_is_answer(keys, starts, stops, wanted, at))
+    if len(wrong):
+        search = keys, starts.take(wrong), stops.take(wrong), wanted.take(wrong)
+        if tries:
+            at[wrong] = _corrected(*search, _interpolate(*search, at.take(wrong)), tries - 1)
+        else:
+            at[wrong] = _bisect(*search)
+    return at
 
 
 def _is_answer(keys: Ints, starts: Ints, stops: Ints, wanted: Ints, at: Ints) -> Bools:
@@ -37,21 +45,14 @@ def _is_answer(keys: Ints, starts: Ints, stops: Ints, wanted: Ints, at: Ints) ->
     return right
 
 
-def _interpolate(keys: Ints, starts: Ints, stops: Ints, wanted: Ints, at: Ints, tries: int) -> Ints:
-    if not tries:
-        return _bisect(keys, starts, stops, wanted)
+def _interpolate(keys: Ints, starts: Ints, stops: Ints, wanted: Ints, at: Ints) -> Ints:
+    """Move from `at` by the stretch's mean spacing. No stretch is empty."""
     last = stops - 1
-    spread = keys.take(last, mode="clip") - keys.take(starts, mode="clip")
-    density = (last - starts) / np.maximum(spread, 1)
-    jump = np.rint((wanted - keys.take(at, mode="clip")) * density)
-    found: Ints = np.minimum(np.maximum(at + jump, starts), last).astype(np.int64)
-    found -= (keys.take(found, mode="clip") > wanted) & (starts < stops)
-    missed = np.flatnonzero(~_is_answer(keys, starts, stops, wanted, found))
-    if len(missed):
-        found[missed] = _interpolate(
-            keys, starts[missed], stops[missed], wanted[missed], found[missed], tries - 1
-        )
-    return found
+    at = np.maximum(at, starts)
+    density = (last - starts) / np.maximum(keys.take(last) - keys.take(starts), 1)
+    moved = at + np.rint((wanted - keys.take(at)) * density)
+    found: Ints = np.minimum(np.maximum(moved, starts), last).astype(np.int64)
+    return found - (keys.take(found) > wanted)
 
 
 def _bisect(keys: Ints, starts: Ints, stops: Ints, wanted: Ints) -> Ints:
