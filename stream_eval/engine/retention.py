@@ -81,7 +81,7 @@ class Sweeper:
 
     def __init__(self, store: Store, labelled: list[Timelines], alarms: Timelines) -> None:
         self._store, self._labelled, self._alarms = store, labelled, alarms
-        self._kept = dict.fromkeys(("models", "labels", "quantiles"), 0)
+        self._kept = dict.fromkeys(("models", "labels", "quantiles", "level_sets"), 0)
 
     def sweep(self) -> None:
         store, limits = self._store, self._store.profile.settings.limits
@@ -92,11 +92,14 @@ class Sweeper:
         if self._due("labels", len(store.labels), limits.label_sets):
             store.labels.keep_only(*(_live(held, "labels") for held in self._labelled))
             self._kept["labels"] = len(store.labels)
-        if self._due("quantiles", store.quantiles.used, np.inf):
+        pool = store.quantiles
+        sets_due = self._due("level_sets", len(pool.level_sets), limits.quantile_sets)
+        if sets_due or self._due("quantiles", pool.used, np.inf):
             _, at = store.predictions.everything(store.tracks.table.ids())
-            references = store.predictions.column("quantiles")
-            references[at] = store.quantiles.keep_only(references[at])
-            self._kept["quantiles"] = store.quantiles.used
+            references = store.predictions.get("quantiles", at)
+            if pool.is_worth_compacting(references):
+                store.predictions.column("quantiles")[at] = pool.keep_only(references)
+            self._kept |= {"quantiles": pool.used, "level_sets": len(pool.level_sets)}
 
     def _due(self, kind: str, size: int, limit: float) -> bool:
         return size > min(2 * self._kept[kind] + 64, (self._kept[kind] + limit) / 2)

@@ -70,12 +70,13 @@ def quantiles(chunk: Pairs) -> Totals:
         pairs = matched.where(has_set)
         excess = values - pairs.actual[:, None]
         loss = np.maximum(excess, 0) @ (1 - levels) - np.minimum(excess, 0) @ levels
+        by_level = np.ascontiguousarray(values.T)
         yield "quantile_n", pairs, pairs.lengths
         yield "quantile_loss", pairs, pairs.per_run(loss) / len(levels)
-        yield "crossed", pairs, pairs.per_run(np.diff(values).min(axis=1, initial=0) < 0)
+        yield "crossed", pairs, pairs.per_run(np.logical_or.reduce(by_level[1:] < by_level[:-1]))
         for lower, upper in np.argwhere(np.triu(np.abs(levels[:, None] + levels - 1) < 1e-8, 1)):
             width = f"{100 * (levels[upper] - levels[lower]):.6g}"
-            inside = (excess[:, lower] <= 0) & (excess[:, upper] >= 0)
+            inside = (by_level[lower] <= pairs.actual) & (pairs.actual <= by_level[upper])
             yield f"intervals_{width}", pairs, pairs.lengths
             yield f"covered_{width}", pairs, pairs.per_run(inside)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_eval.arrays import Bools, Floats, Ints, groups, ranges
+from stream_eval.arrays import Bools, Floats, Ints, groups
 
 NO_QUANTILES = -1
 TOO_MANY_SETS = -2
@@ -50,16 +50,18 @@ class QuantilePool:
             same[alike[which]] = (ours == theirs).all(axis=1)
         return same
 
+    def is_worth_compacting(self, references: Ints) -> bool:
+        counts = np.bincount(_set_of(references[references >= 0]), minlength=len(self.level_sets))
+        values = counts @ np.array([len(levels) for levels in self.level_sets], dtype=np.int64)
+        return bool(4 * values < 3 * self.used or 2 * np.count_nonzero(counts) <= len(counts))
+
     def keep_only(self, references: Ints) -> Ints:
         """Free all other values and level sets, and return the references' replacements."""
-        kept = np.flatnonzero(references >= 0)
-        in_use, sets = np.unique(_set_of(references[kept]), return_inverse=True)
-        self.level_sets = [self.level_sets[number] for number in in_use]
-        widths = np.array([len(levels) for levels in self.level_sets], dtype=np.int64)[sets]
-        self.values = self.values[ranges(references[kept] >> _SET_BITS, widths)]
-        self.used = len(self.values)
-        moved = references.copy()
-        moved[kept] = (np.cumsum(widths) - widths) << _SET_BITS | sets
+        kept, moved = self.by_set(references), references.copy()
+        self.level_sets, self.used = [], 0
+        self.values = np.empty(2 * sum(matrix.size for _, _, matrix in kept))
+        for which, levels, matrix in kept:
+            moved[which] = self._add_set(levels, matrix)
         return moved
 
     def _add_set(self, levels: Floats, matrix: Floats) -> Ints:
@@ -70,7 +72,7 @@ class QuantilePool:
             self.level_sets.append(key)
         start, self.used = self.used, self.used + matrix.size
         if self.used > len(self.values):
-            grown = np.empty(self.used + start // 2)
+            grown = np.empty(self.used + start)
             grown[:start] = self.values[:start]
             self.values = grown
         self.values[start : self.used].reshape(matrix.shape)[:] = matrix
