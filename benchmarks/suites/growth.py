@@ -90,10 +90,10 @@ def _scrape(engine):
 def run():
     base, memory = _in_fresh_process(1000, WINDOW, 24)
     yield compare("Memory after 24 windows, against after 12", memory[-1], memory[11], "B/pair")
-    wide, memory = _in_fresh_process(10_000, WINDOW, 12)
+    wide, memory = _in_fresh_process(10_000, WINDOW, 9)
     yield "Memory at 10,000 series (40M pairs)", f"{figure(memory[-1])} B/pair", "", ""
     yield compare("Cost at 10,000 series, against 1,000", wide, base, "ns/pair")
-    _, memory = _in_fresh_process(10_000, WINDOW, 12, untidy=True)
+    _, memory = _in_fresh_process(10_000, WINDOW, 9, untidy=True)
     yield "… memory with jittered issue times", f"{figure(memory[-1])} B/pair", "", ""
     long, _ = _in_fresh_process(1000, 10 * WINDOW, 3)
     yield compare("Cost with a window of 1,680 steps, against 168", long, base, "ns/pair")

@@ -38,14 +38,15 @@ class Profile:
         """How long a series may go without an actual, in microseconds."""
         if self.settings.overdue:
             return self._length(Span.parse(self.settings.overdue))
-        return self._length(self.lateness) + self.step_length
+        # Plain step numbers say nothing about the wall clock.
+        return self._length(self.lateness) + self.step_length if self.grid.step.unit else END
 
     @property
     def idle(self) -> int:
         """How long a series may go without any record before it is dropped."""
         if self.settings.idle:
             return self._length(Span.parse(self.settings.idle))
-        return max(self.longest_window, 4 * self.overdue, _SHORTEST_IDLE)
+        return min(max(self.longest_window, 4 * self.overdue, _SHORTEST_IDLE), END)
 
     @property
     def shortest_lateness(self) -> int:

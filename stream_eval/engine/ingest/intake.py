@@ -61,7 +61,7 @@ def _lead(store: Store, issue: Ints, target: Ints) -> Columns:
         early = target[part] - issued - horizon * store.profile.step_length
         if early.any():
             if "early" not in lead:
-                lead["early"] = np.zeros(len(issue), dtype=np.int64)
+                lead["early"] = np.zeros(len(issue), dtype=store.early_type)
             lead["early"][part] = early
     return lead
 

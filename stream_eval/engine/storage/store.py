@@ -60,10 +60,12 @@ class Store:
         # `predicted` marks the actuals known to have a prediction, which make up the range R.
         self.actuals = Timelines(self.series, **ACTUAL_COLUMNS, predicted=False)
         # `early` is how long before its horizon's latest moment a prediction was issued.
+        # With a fixed step that is less than a step, so up to an hour it fits in 32 bits.
+        self.early_type = np.uint32 if profile.step_length < 1 << 32 else np.int64
         self.predictions = Timelines(
             self.tracks.table,
             value=np.nan,
-            early=0,
+            early=self.early_type(0),
             quantiles=NO_QUANTILES,
             labels=np.int32(NO_ID),
         )

@@ -5,7 +5,7 @@ import secrets
 import struct
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import zstandard
@@ -86,13 +86,19 @@ def restore(
     partition: int,
     journal_id: str,
 ) -> tuple[Shard, Saved] | None:
-    """The whole snapshot that reaches furthest. The last may be older: an evicted worker's."""
     records = _read(consumer, admin, TopicPartition(settings.kafka.snapshot_topic, partition))
+    return furthest_whole(records, settings, journal_id)
+
+
+def furthest_whole(
+    records: Iterable[ConsumerRecord], settings: Settings, journal_id: str
+) -> tuple[Shard, Saved] | None:
+    """The whole snapshot that reaches furthest. The last may be older: an evicted worker's."""
     for saved, chunks in sorted(_complete(records), reverse=True):
         try:
             return _unpack(b"".join(chunks), settings, journal_id, saved.journal_offset), saved
         except (TornSnapshot, zstandard.ZstdError):
-            log.warning("a snapshot of partition %d is damaged; trying the one before", partition)
+            log.warning("the snapshot at offset %d is damaged; trying the one before", saved.start)
     return None
 
 
@@ -114,7 +120,7 @@ def _read(
             raise KafkaTimeoutError(f"no answer from the topic {partition.topic!r}")
 
 
-def _complete(records: Iterator[ConsumerRecord]) -> Iterator[tuple[Saved, list[bytes]]]:
+def _complete(records: Iterable[ConsumerRecord]) -> Iterator[tuple[Saved, list[bytes]]]:
     snapshots: dict[tuple[int, int, int], dict[int, ConsumerRecord]] = defaultdict(dict)
     for record in records:
         if len(record.key or b"") != _CHUNK_KEY.size:
