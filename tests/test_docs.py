@@ -30,7 +30,7 @@ def blocks(page, *languages):
 
 
 def as_script(page):
-    """One shell script. A page's Python blocks share their names, so each run of them is one program."""
+    """One shell script. Python blocks that follow each other share their names."""
     lines = ["set -e"]
     for language, run in groupby(blocks(page, "sh", "python"), key=lambda block: block[0]):
         code = "".join(code for _, code in run)

@@ -15,7 +15,7 @@ BLOCK, SEGMENT = 96, 32
 
 
 def overlay_by_thresholds(actual, forecast, *, by_error):
-    """As the paper has it, a band around the actuals for each threshold; or from |e|, taken once."""
+    """As the paper has it, with a band around the actuals for each threshold; or from |e|."""
     error, spread = np.abs(actual - forecast), actual.max() - actual.min()
     percentages, curve = np.arange(100, 0, -0.1), []
     for tolerance in percentages / 100 * spread / 2:

@@ -161,8 +161,12 @@ def test_overrides_give_each_series_its_own_step_and_window():
         )
         ev.add_actuals(actuals(np.zeros(73), series=series))
     assert ev.scores(by="horizon", metrics="mae").rows() == [
-        (2, "1d", "2", 2), (3, "1d", "2", 3), (24, "1h", "168", 1), (25, "1h", "168", 2), (26, "1h", "168", 3),
-    ]  # fmt: skip
+        (2, "1d", "2", 2),
+        (3, "1d", "2", 3),
+        (24, "1h", "168", 1),
+        (25, "1h", "168", 2),
+        (26, "1h", "168", 3),
+    ]
 
 
 def test_a_berlin_week_across_the_spring_change_has_668_quarter_hours():

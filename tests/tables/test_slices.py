@@ -62,8 +62,12 @@ def test_holidays_need_a_country():
 def test_load_bands():
     y = np.random.default_rng(0).permutation(100)
     assert evaluator(y, 2 * y).scores("load")["load", "n", "mae"].rows() == [
-        ("0-25%", 25, 12), ("25-50%", 25, 37), ("50-75%", 25, 62), ("75-90%", 15, 82), ("90-100%", 10, 94.5),
-    ]  # fmt: skip
+        ("0-25%", 25, 12),
+        ("25-50%", 25, 37),
+        ("50-75%", 25, 62),
+        ("75-90%", 15, 82),
+        ("90-100%", 10, 94.5),
+    ]
 
 
 def test_extrema_are_strict_and_keep_the_whole_windows_range():
