@@ -129,6 +129,14 @@ class Grid:
         starts = index * self.step.length + self._origin
         return self.from_local(starts) if self.step.on_calendar else starts
 
+    def ends_to_starts(self, times: Ints) -> Ints:
+        """Date a month, quarter or year that is dated by its last day by its start instead."""
+        if not self.step.months:
+            return times
+        index = self.index(times)
+        at_end = self.index(self._add(times, Span(1, "d"), 1)) > index
+        return np.where(at_end, self.start(index), times)
+
     def to_local(self, times: Ints) -> Ints:
         """What the wall clock shows, in microseconds."""
         if self.timezone == "UTC":

@@ -36,7 +36,7 @@ def test_the_wheel_holds_all_that_the_command_needs(tmp_path):
         "out.html",
     )
     assert [(row["model"], row["n"]) for row in json.loads(scores)] == [
-        ("lgbm", 144),
-        ("naive", 144),
+        ("lgbm", 192),
+        ("naive", 192),
     ]
     assert "lgbm" in (tmp_path / "out.html").read_text(encoding="utf-8")

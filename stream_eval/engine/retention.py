@@ -60,7 +60,7 @@ def expired_predictions(store: Store, batch: Columns, scale_frozen_until: Ints) 
     issued = (
         batch["time"][rows]
         - store.lead(horizon)
-        - (batch["early"][rows] if "early" in batch else 0)
+        + (batch["jitter"][rows] if "jitter" in batch else 0)
     )
     dated = horizon != NO_HORIZON
     reach = np.where(dated, np.maximum(store.series["longest_horizon"][series] - horizon, 0), 0)

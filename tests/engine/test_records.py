@@ -205,6 +205,14 @@ def test_resampling_follows_the_local_calendar(step, finer, days):
     assert ev.scores()["mae"].to_list() == [days]
 
 
+def test_a_resampled_month_can_be_dated_by_its_last_day():
+    ev = Evaluator(step="1mo", resample="sum")
+    ev.add_predictions({"issue_time": "2025-12-31", "target_time": "2026-01-31", "values": [0, 0]})
+    days = pl.date_range(date(2026, 1, 1), date(2026, 2, 28), eager=True)
+    ev.add_actuals(pl.DataFrame({"time": days, "value": 1.0}))
+    assert ev.scores()["horizon", "mae"].rows() == [(1, 31), (2, 28)]
+
+
 def test_several_windows_slide_independently():
     ev = Evaluator(step="1h", window=["2", "4h"])
     ev.add_predictions(one_step_ahead([1, 2, 3, 4, 5]))

@@ -28,6 +28,8 @@ def take_in_predictions(store: Store, frame: pl.DataFrame, outcomes: Array) -> C
     target = intake.times("target_time")
     if intake.has("offset"):
         target = store.profile.grid.shift(target, intake.column("offset", 0))
+    if store.profile.settings.resample:
+        target = store.profile.grid.ends_to_starts(target)
     issue = intake.times("issue_time", required=False)
     lead = _lead(store, issue, target)
     intake.refuse(lead.pop("too_far"), Outcome.LIMIT_HORIZON)
@@ -46,7 +48,7 @@ def take_in_predictions(store: Store, frame: pl.DataFrame, outcomes: Array) -> C
 
 
 def _lead(store: Store, issue: Ints, target: Ints) -> Columns:
-    """Issue times as the store has them: a `horizon`, and `early` unless that is always zero."""
+    """Issue times as the store has them: a `horizon`, and `jitter` unless that is always zero."""
     limit = store.profile.settings.limits.horizon
     lead: Columns = {
         "horizon": np.empty(len(issue), np.int32),
@@ -58,11 +60,11 @@ def _lead(store: Store, issue: Ints, target: Ints) -> Columns:
         horizon = store.profile.grid.horizon(issued, target[part])
         lead["too_far"][part] = np.abs(horizon) > limit
         lead["horizon"][part] = np.where(dated, horizon, NO_HORIZON)
-        early = target[part] - issued - horizon * store.profile.step_length
-        if early.any():
-            if "early" not in lead:
-                lead["early"] = np.zeros(len(issue), dtype=store.early_type)
-            lead["early"][part] = early
+        jitter = issued - target[part] + horizon * store.profile.step_length
+        if jitter.any():
+            if "jitter" not in lead:
+                lead["jitter"] = np.zeros(len(issue), dtype=store.jitter_type)
+            lead["jitter"][part] = jitter
     return lead
 
 

@@ -17,7 +17,7 @@ from stream_eval.engine.storage.store import NO_HORIZON, Store
 from stream_eval.records import Outcome
 from stream_eval.timegrid import END
 
-_STORED = ("time", "value", "early", "quantiles", "labels")
+_STORED = ("time", "value", "jitter", "quantiles", "labels")
 
 
 def write_predictions(store: Store, batch: Columns, outcomes: Array) -> None:
@@ -33,7 +33,7 @@ def write_predictions(store: Store, batch: Columns, outcomes: Array) -> None:
     series_firsts, _ = runs(series)
     touched = series[series_firsts]
     store.retract(touched, np.minimum.reduceat(time, firsts[series_firsts]), actuals=False)
-    first_issue = np.minimum.reduceat(time - new["early"] if "early" in new else time, firsts)
+    first_issue = np.minimum.reduceat(time + new["jitter"] if "jitter" in new else time, firsts)
     first_issue = np.where(horizon == NO_HORIZON, END, first_issue - store.lead(horizon))
     np.minimum.at(store.series["first_issue"], series, first_issue)
     np.maximum.at(store.series["longest_horizon"], series, horizon)
@@ -61,7 +61,7 @@ def _in_order(store: Store, tracks: Ints, firsts: Ints, time: Ints) -> Bools:
 def _merge(store: Store, tracks: Ints, new: Columns, rows: Ints, outcomes: Array) -> None:
     by_time = sort_order(tracks, new["time"])
     tracks, merged, old = store.predictions.reopen(tracks[by_time], take(new, by_time))
-    identity = [tracks, merged["time"], *([merged["early"]] if "early" in merged else [])]
+    identity = [tracks, merged["time"], *([merged["jitter"]] if "jitter" in merged else [])]
     order = sort_order(*identity)
     stands = changes(*(key[order] for key in identity))
 

@@ -13,8 +13,8 @@ def baselines(pairs: Pairs) -> tuple[Floats, Floats]:
     grid = profile.grid
     horizons = store.tracks.key.take(pairs.tracks)
     issued = pairs.target - pairs.per_pair(store.lead(horizons))
-    if "early" in store.predictions.columns:
-        issued -= store.predictions.get("early", pairs.position)
+    if "jitter" in store.predictions.columns:
+        issued += store.predictions.get("jitter", pairs.position)
     cutoff = np.minimum(issued, grid.shift(pairs.target, -1))
     if profile.delay.count:
         cutoff = grid.before(cutoff, profile.delay)

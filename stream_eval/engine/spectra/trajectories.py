@@ -100,7 +100,7 @@ class Trajectories(Digest):
         # Tracks that are filled together have their issues equally far from their ends.
         guess = held.stop.take(tracks) - np.repeat(held.stop.take(own) - position, count)
         at, found = held.find(tracks, target, guess)
-        if "early" in held.columns or not store.profile.grid.regular:
+        if "jitter" in held.columns or not store.profile.grid.regular:
             issued = np.repeat(store.issue_times(own, position), count)
             other = np.flatnonzero(found & (store.issue_times(tracks, at) != issued))
             at[other] = held.latest(tracks[other], target[other], at[other]) + 1

@@ -59,13 +59,13 @@ class Store:
         self.tracks = Children(self.streams.table)  # by horizon
         # `predicted` marks the actuals known to have a prediction, which make up the range R.
         self.actuals = Timelines(self.series, **ACTUAL_COLUMNS, predicted=False)
-        # `early` is how long before its horizon's latest moment a prediction was issued.
+        # `jitter` is the issue time, counted from a whole horizon before the target.
         # With a fixed step that is less than a step, so up to an hour it fits in 32 bits.
-        self.early_type = np.uint32 if profile.step_length < 1 << 32 else np.int64
+        self.jitter_type = np.uint32 if profile.step_length < 1 << 32 else np.int64
         self.predictions = Timelines(
             self.tracks.table,
             value=np.nan,
-            early=self.early_type(0),
+            jitter=self.jitter_type(0),
             quantiles=NO_QUANTILES,
             labels=np.int32(NO_ID),
         )
@@ -110,11 +110,11 @@ class Store:
         return self.streams.key.take(self.tracks.parent.take(tracks))
 
     def lead(self, horizons: Ints) -> Ints:
-        """From issue to target, leaving out `early`."""
+        """From issue to target, leaving out `jitter`."""
         return np.where(horizons == NO_HORIZON, 0, horizons) * self.profile.step_length
 
     def issue_times(self, tracks: Ints, positions: Ints) -> Ints:
-        lead = self.lead(self.tracks.key.take(tracks)) + self.predictions.get("early", positions)
+        lead = self.lead(self.tracks.key.take(tracks)) - self.predictions.get("jitter", positions)
         issued: Ints = self.predictions.get("time", positions) - lead
         return issued
 

@@ -136,7 +136,8 @@ def test_a_backlog_gives_the_scores_and_alarms_of_a_live_run_in_bounded_memory(
     ]
 
     # Small turns, in which the actuals would run ahead: their messages are shorter.
-    monkeypatch.setattr(reader, "_POLL_BATCHES", 4)
+    # Each rebalance lets every partition run two turns further ahead.
+    monkeypatch.setattr(reader, "_POLL_BATCHES", 2)
     monkeypatch.setattr(reader, "_TURN_BYTES", 1)
     monkeypatch.setattr(reader, "_AHEAD_BYTES", 1)
     held, release = [], Shard.release
