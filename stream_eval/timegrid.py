@@ -169,11 +169,18 @@ class Grid:
     def _is_duration(self, span: Span) -> bool:
         return not span.on_calendar or (self.timezone == "UTC" and not span.months)
 
+    def _intended(self, times: Ints) -> Ints:
+        """`to_local`, except that a day whose midnight the clocks skip still starts at midnight."""
+        wall = self.to_local(times)
+        at_one = np.flatnonzero(wall % DAY == HOUR)
+        wall[at_one[self.from_local(wall[at_one] - HOUR) == times[at_one]]] -= HOUR
+        return wall
+
     def _add(self, times: Ints, span: Span, count: Ints | int) -> Ints:
         if self._is_duration(span):
             return times + count * span.length
         known = (times > BEGINNING // 2) & (times < END // 2) & (count != 0)
-        wall = self.to_local(np.where(known, times, 0))
+        wall = self._intended(np.where(known, times, 0))
         moved = (
             _add_months(wall, count * span.months) if span.months else wall + count * span.length
         )

@@ -43,6 +43,12 @@ def test_horizons(step, zone, issue, target, horizon):
             "2026-09-05T00:00-04:00",
             ["2026-09-06T01:00-03:00", "2026-09-07T00:00-03:00"],
         ),
+        (
+            "1d",
+            "America/Santiago",
+            "2026-09-06T01:00-03:00",
+            ["2026-09-07T00:00-03:00", "2026-09-08T00:00-03:00"],
+        ),
     ],
 )
 def test_shifts(step, zone, start, following):

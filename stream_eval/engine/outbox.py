@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import Ints, groups
+from stream_eval.arrays import Array, Columns, Ints, groups
 from stream_eval.engine.frames import pair_frame
+from stream_eval.engine.ingest.arrivals import at_or_before
 from stream_eval.engine.scoring.pairs import pairs_of_series
 from stream_eval.engine.storage.store import Store
+from stream_eval.records import Outcome
 from stream_eval.timegrid import BEGINNING
 
 
@@ -17,11 +19,11 @@ class Outbox:
         self.progress = store.series.annex(until=BEGINNING)
         self.frames: list[pl.DataFrame] = []
 
-    def note(self, series: Ints, times: Ints) -> None:
-        """Remember the new records that come after their time was sent."""
-        self._corrected.append(
-            np.stack([series, times])[:, times <= self.progress["until"][series]]
-        )
+    def note(self, batch: Columns, outcomes: Array) -> None:
+        """Remember the records that changed a time which was already sent."""
+        rows = at_or_before(batch, self.progress["until"])
+        rows = rows[np.isin(outcomes[batch["row"][rows]], [Outcome.ON_TIME, Outcome.LATE])]
+        self._corrected.append(np.stack([batch["series"][rows], batch["time"][rows]]))
 
     def collect(self, series: Ints) -> None:
         sent, settled = self.progress["until"], self._store.settled(series)

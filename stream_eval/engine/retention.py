@@ -7,8 +7,9 @@ from stream_eval.engine.ingest.arrivals import at_or_before
 from stream_eval.engine.storage.store import NO_HORIZON, Store
 from stream_eval.engine.storage.timelines import Timelines
 
-# A series that is warming up keeps this many blocks, so that its history can still be sent.
-_WARM_UP_BLOCKS = 32
+# Blocks of actuals to keep: enough for a new model's past predictions to warm its detector, and
+# more while the series itself may yet be sent its history.
+_BLOCKS_KEPT, _BLOCKS_KEPT_WARMING_UP = 15, 32
 
 
 def expiry(store: Store, series: Ints, refresh: Ints, warming_up: Bools) -> tuple[Ints, Ints]:
@@ -19,19 +20,20 @@ def expiry(store: Store, series: Ints, refresh: Ints, warming_up: Bools) -> tupl
     # A trajectory in the window may start one horizon before it, and its past block another.
     reach = 2 * store.series["longest_horizon"][series] + profile.grid.steps_in(profile.delay) + 2
     steps = profile.steps_through(predictions) - reach - profile.lookback
-    steps = np.where(
-        warming_up, np.minimum(steps, refresh - _WARM_UP_BLOCKS * profile.block), steps
-    )
+    blocks = np.where(warming_up, _BLOCKS_KEPT_WARMING_UP, _BLOCKS_KEPT)
+    steps = np.minimum(steps, refresh - blocks * profile.block)
     return (
         np.maximum(predictions, store.series["predictions_after"][series]),
         np.maximum(profile.end_of(steps), store.series["actuals_after"][series]),
     )
 
 
-def trim(store: Store, series: Ints, predictions: Ints, actuals: Ints) -> None:
+def trim(store: Store, series: Ints, predictions: Ints, actuals: Ints, with_history: Bools) -> None:
+    """A series `with_history` keeps its expired predictions for as long as its actuals."""
     store.series["predictions_after"][series] = predictions
     store.series["actuals_after"][series] = actuals
     store.actuals.drop_until(series, actuals)
+    predictions = np.where(with_history, actuals, predictions)
 
     owner, streams = store.streams.of(series)
     which, tracks = store.tracks.of(streams)

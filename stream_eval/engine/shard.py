@@ -51,7 +51,7 @@ class Shard:
         self.caches: dict[Any, Any] = {}
 
     def apply(self, predictions: pl.DataFrame, actuals: pl.DataFrame) -> tuple[Array, Array]:
-        outcomes = (_on_time(predictions), _on_time(actuals))
+        outcomes = (_on_time(len(predictions)), _on_time(len(actuals)))
         self._sweeper.sweep()  # not later: a batch in flight holds ids that no record does yet
         incoming = take_in_actuals(self.store, actuals, outcomes[1], live=self.live)
         if incoming and self.resampler:
@@ -79,7 +79,7 @@ class Shard:
         if self.outbox:
             self.outbox.collect(series)
         refresh = self.profile.refresh(store.settled(series))
-        due = refresh > self.watch.progress["data"][series]
+        due = self.watch.is_due(series, refresh)
         if due.any():
             self.watch.judge(series[due], refresh[due])
             self._expire(series[due], refresh[due])
@@ -97,12 +97,15 @@ class Shard:
 
     def _write_predictions(self, batch: Columns, outcomes: Array) -> None:
         expired = retention.expired_predictions(self.store, batch, self.scales.frozen["until"])
+        expired = expired[~self.watch.can_learn_from(take(batch, expired))]
         batch = _refuse(batch, expired, outcomes, Outcome.EXPIRED)
         if self.live:
             batch = _refuse(batch, self._past_pending_limit(batch), outcomes, Outcome.LIMIT_PENDING)
         if len(batch["row"]):
             write_predictions(self.store, batch, outcomes)
-            self._record(batch, outcomes, "last_record_arrival")
+            self._record(batch, "last_record_arrival")
+            if self.outbox:
+                self.outbox.note(batch, outcomes)
 
     def _write_actuals(self, batch: Columns, outcomes: Array) -> None:
         expired = at_or_before(batch, self.store.series["actuals_after"])
@@ -110,24 +113,22 @@ class Shard:
         if not len(batch["row"]):
             return
         ranked = {name: column for name, column in batch.items() if self.live or name != "arrival"}
+        self._record(batch, "last_record_arrival", "last_actual_arrival")
         if self.resampler:
-            totals = self.resampler.combine(ranked, outcomes)
-            totals["row"] = np.arange(len(totals["time"]))
-            write_actuals(self.store, totals, np.empty_like(totals["row"]))
-        else:
-            write_actuals(self.store, ranked, outcomes)
-        self._record(batch, outcomes, "last_record_arrival", "last_actual_arrival")
+            ranked = self.resampler.combine(ranked, outcomes)
+            ranked["row"] = np.arange(len(ranked["time"]))
+            outcomes = _on_time(len(ranked["time"]))
+        write_actuals(self.store, ranked, outcomes)
+        if self.outbox:
+            self.outbox.note(ranked, outcomes)
 
-    def _record(self, batch: Columns, outcomes: Array, *arrival_columns: str) -> None:
+    def _record(self, batch: Columns, *arrival_columns: str) -> None:
         self._touch(batch["series"])
         if self.live:
             series, arrival = batch["series"], batch["arrival"]
             np.minimum.at(self.store.series["first_record_arrival"], series, arrival)
             for name in arrival_columns:
                 np.maximum.at(self.store.series[name], series, arrival)
-        if self.outbox:
-            applied = np.isin(outcomes[batch["row"]], [Outcome.ON_TIME, Outcome.LATE])
-            self.outbox.note(batch["series"][applied], batch["time"][applied])
 
     def _touch(self, series: Ints) -> None:
         self.version += 1
@@ -162,19 +163,19 @@ class Shard:
     def _expire(self, series: Ints, refresh: Ints) -> None:
         if self.profile.longest_window == END:
             return
-        predictions, actuals = retention.expiry(
-            self.store, series, refresh, self.watch.warming_up(series)
-        )
+        collecting = self.watch.is_collecting_history(series)
+        warming_up = collecting | self.watch.warming_up(series)
+        predictions, actuals = retention.expiry(self.store, series, refresh, warming_up)
         for ledger in self.ledgers.values():
             ledger.release(series, predictions)
         self.scales.freeze(series, actuals)
-        retention.trim(self.store, series, predictions, actuals)
+        retention.trim(self.store, series, predictions, actuals, collecting)
         if self.resampler:
             self.resampler.readings.drop_until(series, actuals)
 
 
-def _on_time(frame: pl.DataFrame) -> Array:
-    return np.full(frame.height, Outcome.ON_TIME, dtype=np.uint8)
+def _on_time(count: int) -> Array:
+    return np.full(count, Outcome.ON_TIME, dtype=np.uint8)
 
 
 def _refuse(batch: Columns, which: Ints, outcomes: Array, outcome: Outcome) -> Columns:

@@ -136,7 +136,6 @@ def _tables(shard: Shard) -> dict[str, Table]:
         "judged": watch.progress,
         "data_drift": watch.data,
         "model_drift": watch.models,
-        **({"resampling": shard.resampler.state} if shard.resampler else {}),
         **({"exported": shard.outbox.progress} if shard.outbox else {}),
     }
 

@@ -14,6 +14,7 @@ from stream_eval.settings import Settings
 Cell: TypeAlias = str | int | float | None
 
 _DTYPES = {str: pl.String, int: pl.Int64, float: pl.Float64}
+_NOT_A_TIME = "is not a time such as 2026-03-01T10:15:00Z, in the years 1000 to 2999"
 _MOST_REMEMBERED = 20_000
 
 
@@ -63,7 +64,7 @@ def _parse(
         given = pl.Series(alike, dtype=_DTYPES[form])
         if form is str and not (fits := given.str.contains(TIME_TEXT)).all():
             for at in (odd := fits.not_().arg_true()):
-                faults[at] = f"{shorten(cells[at])!r} is not a time such as 2026-03-01T10:15:00Z"
+                faults[at] = f"{shorten(cells[at])!r} {_NOT_A_TIME}"
             given = given.scatter(odd, None)
         times = read_times(given, settings, series, live=True)
         column = times.values if len(types) == 1 else column.fill_null(times.values)

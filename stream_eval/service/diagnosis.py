@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from stream_eval.inputs.diagnosis import diagnose
+from stream_eval.inputs.diagnosis import cautions, diagnose
 from stream_eval.service.worker import Worker
+from stream_eval.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +40,13 @@ class Diagnosis:
         predictions = _due(predictions, actuals)
         if predictions.is_empty():
             return False  # one half has yet to come
-        causes = diagnose(predictions, actuals, worker.settings)
-        worker.notes = causes if self._suspicious else []  # one topic may only be a batch ahead
+        failing = diagnose(predictions, actuals, worker.settings)
+        causes = failing or _cautions(predictions, actuals, worker.settings)
+        # One topic may only be a batch ahead, so a cause must hold twice.
+        notes, worker.notes = worker.notes, causes if self._suspicious else []
         self._suspicious = bool(causes)
-        if worker.notes and now - self._logged_at >= _REPEAT_SECONDS:
+        worth_saying = failing or worker.notes != notes  # a mere caution is given once
+        if worker.notes and worth_saying and now - self._logged_at >= _REPEAT_SECONDS:
             self._logged_at = now
             for note in worker.notes:
                 log.warning("%s", note)
@@ -53,6 +57,12 @@ class Diagnosis:
         while not stop.wait(wait):
             if self.look(time.monotonic() - started):
                 wait = min(2 * wait, _LONGEST_WAIT)
+
+
+def _cautions(predictions: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
+    """Of the series in both samples: that one sample lacks a name says nothing."""
+    actuals = actuals.join(predictions, on="series", how="semi")
+    return cautions(predictions.join(actuals, on="series", how="semi"), actuals, settings)
 
 
 def _due(predictions: pl.DataFrame, actuals: pl.DataFrame) -> pl.DataFrame:

@@ -53,7 +53,7 @@ CASES = {
     "after the watermark": ({}, [observe(20), observe(17)], "on_time"),
     "another series' clock": ({}, [observe(20, series="t"), observe(3)], "on_time"),
     "ancient actual": ({}, [observe(9000), observe(1)], "expired"),
-    "ancient prediction": ({}, [predict(0), observe(9000), predict(8000)], "expired"),
+    "ancient prediction": ({}, [predict(0), observe(9000), predict(5000)], "expired"),
     "two hours ahead": ({}, [observe(NOW + 2)], "on_time"),
     "three hours ahead": ({}, [observe(NOW + 3)], "future"),
     "nan": ({}, [observe(9, float("nan"))], "non_finite"),
@@ -203,6 +203,26 @@ def test_resampling_follows_the_local_calendar(step, finer, days):
     ev.add_predictions({"target_time": times[0], "value": 0})
     ev.add_actuals(pl.DataFrame({"time": times, "value": 1.0}))
     assert ev.scores()["mae"].to_list() == [days]
+
+
+def test_a_stray_reading_or_a_new_rate_leaves_other_resampled_steps_alone():
+    ev = Evaluator(step="1h", resample="sum")
+    ev.add_predictions(one_step_ahead(np.full(48, 60)))
+
+    def scored_after(minutes, value):
+        ev.add_actuals(
+            [
+                {"series": "s", "time": hour(0) + timedelta(minutes=m), "value": value}
+                for m in minutes
+            ]
+        )
+        return ev.scores()["n", "mae"].row(0)
+
+    assert scored_after(range(0, 24 * 60, 15), 15) == (24, 0)
+    assert scored_after([10 * 60 + 46], 15) == (23, 0)
+    assert scored_after([10 * 60 + 46], None) == (24, 0)
+    # The three hours before the change take the finer rate for their own.
+    assert scored_after(range(24 * 60, 48 * 60, 5), 5) == (45, 0)
 
 
 def test_a_resampled_month_can_be_dated_by_its_last_day():

@@ -222,3 +222,43 @@ def test_past_actuals_warm_up_a_series_that_has_already_started():
     assert ev.predictability()["warming_up"][0]
     ev.add_actuals(actuals(y[:2700]))
     assert not ev.predictability()["warming_up"][0]
+
+
+@pytest.mark.filterwarnings("ignore::stream_eval.evaluator.RejectedRecordsWarning")
+@pytest.mark.parametrize("order", ["in time order", "actuals first", "predictions first"])
+@pytest.mark.parametrize("started", [False, True])
+def test_history_warms_a_models_detector_in_any_order(order, started):
+    clean, y = cycle(2300)
+    forecast = clean + 2 * (np.arange(2300) >= 1850)
+    ev = Evaluator(step="1h")
+
+    def send(first, stop, kinds="pa"):
+        for kind in kinds:
+            if kind == "p":
+                ev.add_predictions(one_step_ahead(forecast[first:stop], first))
+            else:
+                ev.add_actuals(actuals(y[first:stop], first))
+            ev.alarms()
+
+    if started:
+        send(1776, 1800)
+    if order == "in time order":
+        for first in range(0, 1776, 240):
+            send(first, min(first + 240, 1776))
+    else:
+        send(0, 1776, "ap" if order == "actuals first" else "pa")
+    assert not ev.predictability()["warming_up"][0]
+    send(1776, 2300)
+    assert ev.alarms()["kind"].to_list() == ["model"]
+    assert ev.tables.status()["predictions"][0] < 200
+
+
+def test_a_stray_old_prediction_costs_no_warm_up():
+    clean, y = cycle(1400)
+    ev = Evaluator(step="1h")
+    for first in range(0, 1400, 100):
+        ev.add_predictions(one_step_ahead(clean[first : first + 100], first))
+        ev.add_predictions(one_step_ahead([0], first - 500))
+        ev.add_actuals(actuals(y[first : first + 100], first))
+        warming_up = ev.predictability()["warming_up"][0]
+    assert not warming_up

@@ -220,3 +220,17 @@ def test_predictions_that_rightly_wait_are_no_cause_for_a_warning():
     diagnosis = Diagnosis(site.worker)
     assert [diagnosis.look(0), diagnosis.look(1)] == [True, False]
     assert site.worker.notes == []
+
+
+def test_actuals_at_a_finer_step_get_one_caution(caplog):
+    site = Site(None, hour=9000)
+    diagnosis = Diagnosis(site.worker)
+    for hour in range(10, 14):
+        start = f"2026-03-01T{hour}:"
+        site.runtime.ingest("predictions", [payload(POINT, target_time=f"{start}00Z")])
+        site.runtime.ingest(
+            "actuals", [payload(ACTUAL, time=f"{start}{m}Z") for m in ("00", 15, 30, 45)]
+        )
+        diagnosis.look(hour * 1000)
+    (warning,) = (each.message for each in caplog.records if each.levelno == logging.WARNING)
+    assert "resample" in warning

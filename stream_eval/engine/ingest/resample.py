@@ -1,69 +1,83 @@
-"""Combine actuals that come at a finer step, such as quarter-hours for an hourly forecast."""
+"""Combine actuals that come at a finer step, such as quarter-hours for an hourly forecast.
+
+A step has a value when it holds just as many readings as their spacing implies. The spacing is
+judged from the steps around it, so a stray reading, or a change of rate, spoils nothing else.
+"""
 
 import numpy as np
 
-from stream_eval.arrays import Array, Columns, Ints, changes, groups, runs
+from stream_eval.arrays import Array, Columns, Floats, Ints, groups, runs, sort_order
 from stream_eval.engine.ingest.actuals import by_series_and_time, keep_latest
 from stream_eval.engine.storage.store import ACTUAL_COLUMNS, Store
 from stream_eval.engine.storage.timelines import Timelines
-from stream_eval.timegrid import DAY, END, HOUR, MONTH
+from stream_eval.timegrid import DAY, HOUR, MONTH
+
+_AROUND = 3  # steps on either side
 
 
 class Resampler:
-    """A step has a value once it holds as many readings as the series' closest spacing implies."""
-
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._grid, self._how = store.profile.grid, store.profile.settings.resample
         self.readings = Timelines(store.series, **ACTUAL_COLUMNS)
-        self.state = store.series.annex(spacing=END)
 
     def assign_steps(self, batch: Columns) -> Columns:
         """Date each reading by the start of its step, which is what the clock follows."""
-        return {**batch, "read_at": batch["time"], "time": self._step_start(batch["time"])}
+        starts = self._grid.start(self._grid.index(batch["time"]))
+        return {**batch, "read_at": batch["time"], "time": starts}
 
     def combine(self, batch: Columns, outcomes: Array) -> Columns:
-        """Keep the readings, and return one actual for each step that they changed."""
+        """Keep the readings, and return one actual for each step that they may have changed."""
         batch = by_series_and_time({**batch, "time": batch["read_at"]})
         keep_latest(self.readings, batch, outcomes)
-        finer = self._learn_spacing(batch["series"], batch["time"])
-        which, at = self.readings.everything(finer)
-        series = np.concatenate([batch["series"], finer[which]])
-        starts = self._step_start(np.concatenate([batch["time"], self.readings.time[at]]))
-        firsts, _ = groups(series, starts)
-        return self._totals(series[firsts], starts[firsts])
+        series, steps = _distinct(batch["series"], self._grid.index(batch["time"]))
+        nearby = steps[:, None] + np.arange(-_AROUND, _AROUND + 1)
+        series, steps = _distinct(np.repeat(series, nearby.shape[1]), nearby.ravel())
+        _, held = self.readings.between(series, *self._bounds(steps, 0))
+        return self._totals(series[held > 0], steps[held > 0])
 
-    def _step_start(self, times: Ints) -> Ints:
-        grid = self._store.profile.grid
-        return grid.start(grid.index(times))
-
-    def _learn_spacing(self, series: Ints, times: Ints) -> Ints:
-        """Note the gaps on both sides of new readings; return the series that turned out finer."""
-        held, spacing = self.readings, self.state["spacing"]
-        at = held.latest(series, times)
-        before = np.where(at > held.start[series], times - held.get("time", at - 1), END)
-        after = np.where(at + 1 < held.stop[series], held.get("time", at + 1) - times, END)
-        gap = np.minimum(before, after)
-        # Days and months vary in length.
-        for unit, shortest in ((MONTH, 28 * DAY - HOUR), (DAY, DAY - HOUR)):
-            rounds = (gap >= shortest) & (gap < (END if unit == MONTH else 27 * DAY))
-            gap = np.where(rounds, (gap + unit // 2) // unit * unit, gap)
-        finer = series[gap < spacing[series]]
-        np.minimum.at(spacing, series, gap)
-        return finer[changes(finer)]
-
-    def _totals(self, series: Ints, starts: Ints) -> Columns:
-        held, profile = self.readings, self._store.profile
-        ends = profile.grid.start(profile.grid.index(starts) + 1)
-        step, at = held.select(series, starts - 1, ends - 1)
-        firsts, count = runs(step)
-        value = np.add.reduceat(held.get("value", at), firsts)
-        if profile.settings.resample == "mean":
-            value /= count
-        expected = np.rint((ends - starts) / self.state["spacing"][series])
-        value[(count < expected) | (expected == 0)] = np.nan
-        totals: Columns = {"series": series, "time": starts, "value": value}
+    def _totals(self, series: Ints, steps: Ints) -> Columns:
+        held, (after, until) = self.readings, self._bounds(steps, 0)
+        step, at = self._observed(series, after, until)
+        count = np.bincount(step, minlength=len(steps))
+        value = np.bincount(step, held.get("value", at), len(steps))
+        if self._how == "mean":
+            value = value / np.maximum(count, 1)
+        complete = (count > 0) & (count == np.rint((until - after) / self._spacing(series, steps)))
+        totals: Columns = {
+            "series": series,
+            "time": after + 1,
+            "value": np.where(complete, value, np.nan),
+        }
         if "price" in held.columns:
-            totals["price"] = np.add.reduceat(held.get("price", at), firsts) / count
+            totals["price"] = np.bincount(step, held.get("price", at), len(steps)) / np.maximum(
+                count, 1
+            )
         if "labels" in held.columns:
-            totals["labels"] = held.get("labels", at[firsts])
+            totals["labels"] = held.get("labels", held.latest(series, until))
         return totals
+
+    def _spacing(self, series: Ints, steps: Ints) -> Floats:
+        """The lower quartile of the gaps around each step: strays and holes both miss it."""
+        step, at = self._observed(series, *self._bounds(steps, _AROUND))
+        within = step[1:] == step[:-1]
+        step, gaps = step[1:][within], np.diff(self.readings.get("time", at))[within]
+        firsts, counts = runs(step)
+        spacing = np.full(len(steps), np.nan)
+        spacing[step[firsts]] = gaps[sort_order(step, gaps)[firsts + counts // 4]]
+        # Days and months vary in length.
+        unit = np.select([spacing >= 28 * DAY - HOUR, spacing >= DAY - HOUR], [MONTH, DAY], 1)
+        rounded: Floats = np.rint(spacing / unit) * unit
+        return rounded
+
+    def _observed(self, series: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints]:
+        step, at = self.readings.select(series, after, until)
+        observed = ~np.isnan(self.readings.get("value", at))
+        return step[observed], at[observed]
+
+    def _bounds(self, steps: Ints, around: int) -> tuple[Ints, Ints]:
+        return self._grid.start(steps - around) - 1, self._grid.start(steps + around + 1) - 1
+
+
+def _distinct(series: Ints, steps: Ints) -> tuple[Ints, Ints]:
+    firsts, _ = groups(series, steps)
+    return series[firsts], steps[firsts]

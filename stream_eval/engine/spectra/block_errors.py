@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_eval.arrays import Floats, Ints, groups, runs
+from stream_eval.arrays import Columns, Ints, groups, runs
 from stream_eval.engine.scoring.pairs import pairs_of_tracks
 from stream_eval.engine.spectra.digest import Digest
 from stream_eval.engine.storage.store import Store
@@ -17,10 +17,10 @@ class BlockErrors(Digest):
         profile = self.store.profile
         return profile.end_of(profile.grid.index(since) // profile.hop * profile.hop)
 
-    def between(self, series: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+    def between(self, series: Ints, after: Ints, until: Ints) -> Columns:
         """The blocks that end in (after, until], in steps.
 
-        For each: its stream, its end, its MSE, and the share of that from its worst hop.
+        For each: its `stream`, `end` and `mse`, and the share of that from its `worst` hop.
         """
         profile, entries = self.store.profile, self.entries
         reach = (self.hops - 1) * profile.hop
@@ -39,7 +39,8 @@ class BlockErrors(Digest):
         total = squared.sum(axis=1)
         enough = (2 * n >= profile.block) & (2 * inside.sum(axis=1) >= self.hops)
         worst = squared.max(axis=1) / np.where(total > 0, total, np.nan)
-        return streams, ends, np.where(enough, total / n, np.nan), worst
+        mse = np.where(enough, total / n, np.nan)
+        return {"stream": streams, "end": ends, "mse": mse, "worst": worst}
 
     def _add(self, streams: Ints, after: Ints, until: Ints) -> None:
         store, profile = self.store, self.store.profile

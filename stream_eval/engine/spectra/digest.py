@@ -31,6 +31,10 @@ class Digest:
             which, streams = self.store.streams.of(series)
             self.entries.drop_after(streams, valid[which])
 
+    def forget(self, series: Ints) -> None:
+        self._progress["done"][series] = BEGINNING
+        self.entries.keep_last(self.store.streams.of(series)[1], 0)
+
     def claim(self, series: Ints, after: Ints, until: Ints) -> tuple[Ints, Ints, Ints]:
         """Keep only (after, until]: the streams, and bounds, that the caller must now add."""
         done = self._progress["done"]
