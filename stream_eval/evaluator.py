@@ -13,9 +13,13 @@ import polars as pl
 from stream_eval.arrays import Array, Ints
 from stream_eval.engine import Engine
 from stream_eval.engine.frames import time_type
+from stream_eval.errors import InputError
+from stream_eval.inputs.diagnosis import diagnose
 from stream_eval.inputs.tables import Loaded, read_table
 from stream_eval.inputs.time_forms import Clock
 from stream_eval.inputs.times import check_clocks
+from stream_eval.inputs.wording import as_keywords, errors_in_keywords
+from stream_eval.inputs.zones import calendar_zone, needs_zone
 from stream_eval.records import FIRST_REJECTION, Kind, Outcome
 from stream_eval.settings import load_settings, validate_settings
 from stream_eval.tables import Tables
@@ -55,6 +59,7 @@ class Evaluator:
         self._arrival = 0
         self._predictions_before_actual: list[int] = []
         self._clocks: set[Clock] = set()
+        self._zone_from_data = needs_zone(self.settings.step, self.settings)
         self._counts: Counter[tuple[Kind, str, str]] = Counter()
         self._rejected = pl.DataFrame(
             schema=dict.fromkeys(("kind", "reason", "detail", "series", "model"), pl.String)
@@ -90,7 +95,10 @@ class Evaluator:
         metrics: str | Sequence[str] | None = None,
         common: bool = False,
     ) -> pl.DataFrame:
-        """Metrics by group. With `common`, only on the pairs that all models of a series share."""
+        """Metrics by group. With `common`, only on the pairs that all models of a series share.
+
+        If few pairs are scored, `diagnose()` says why.
+        """
         return self.tables.scores(by, window=window, series=series, metrics=metrics, common=common)
 
     def predictability(
@@ -102,6 +110,10 @@ class Evaluator:
     def alarms(self, *, series: str | Sequence[str] | None = None) -> pl.DataFrame:
         """When the data got harder (kind "predictability") or a model got worse ("model")."""
         return self.tables.alarms(series=series)
+
+    def diagnose(self) -> list[str]:
+        """Why few or no predictions find an actual, one sentence each; empty if most do."""
+        return list(map(as_keywords, diagnose(*self.tables.samples(), self.settings)))
 
     @property
     def tables(self) -> Tables:
@@ -115,26 +127,50 @@ class Evaluator:
         self._engine.close()
 
     def counts(self) -> pl.DataFrame:
-        """How many records were accepted, were duplicates or were rejected, by reason."""
+        """How many records were accepted, were duplicates, empty or rejected, by reason."""
         self._catch_up()
         schema = pl.Schema({"kind": str, "outcome": str, "reason": str, "n": int})
         rows = [(*key, count) for key, count in sorted(self._counts.items())]
         return pl.DataFrame(rows, schema, orient="row")
 
     def rejected(self) -> pl.DataFrame:
-        """The latest 100,000 rejected records, each with its reason."""
+        """The latest 100,000 rejected or empty records, each with its reason."""
         self._catch_up()
         return self._rejected
 
     def _add_table(self, table: Any, kind: Kind) -> None:
         self._read_dicts()
         loaded = read_table(table, kind, self.settings)
-        check_clocks(self._clocks | loaded.clocks, self.settings)
+        with errors_in_keywords():
+            if self._adopt_zone(loaded):
+                loaded = read_table(table, kind, self.settings)
+            check_clocks(self._clocks | loaded.clocks, self.settings)
         self._clocks |= loaded.clocks
         self._arrival += loaded.actuals is not None
         self._queue(loaded, kind, table, None)
         if self._rows_waiting >= _ROWS_AT_ONCE:
             self._apply()
+
+    def _adopt_zone(self, loaded: Loaded) -> bool:
+        """With no setting, count calendar steps in the zone of the first times. True if it did."""
+        if not self._zone_from_data or loaded.zones <= {self.settings.timezone}:
+            return False
+        zones = loaded.zones.union(filter(None, [self.settings.timezone]))
+        has_records = bool(self._rows_waiting or self._engine.series_count)
+        zone = calendar_zone(zones, self.settings.step, too_late=has_records)
+        self.settings = self.settings.model_copy(update={"timezone": zone})
+        self._engine = Engine(self.settings)
+        self._rejected = self._rejected.cast({pl.selectors.datetime(): time_type(self.settings)})
+        return True
+
+    def _read_records(self, records: list[dict[str, Any]], kind: Kind) -> Loaded:
+        """These were taken by earlier calls, so it is too late to refuse them."""
+        loaded = read_table(records, kind, self.settings)
+        try:
+            return read_table(records, kind, self.settings) if self._adopt_zone(loaded) else loaded
+        except InputError as error:
+            warnings.warn(as_keywords(str(error)), stacklevel=2)
+            return loaded
 
     def _read_dicts(self) -> None:
         predictions, actuals = self._prediction_dicts, self._actual_dicts
@@ -150,7 +186,7 @@ class Evaluator:
         ]
         for kind, records, moments in kinds:
             if records:
-                loaded = read_table(records, kind, self.settings)
+                loaded = self._read_records(records, kind)
                 self._queue(loaded, kind, records, self._arrival + moments)
         self._arrival += len(actuals)
         if self._rows_waiting >= _ROWS_AT_ONCE:
@@ -170,7 +206,7 @@ class Evaluator:
             kept = loaded.skipped.tail(_REJECTIONS_KEPT)
             records = [_describe(source, row) for row in kept["row"]]
             for reason, count in loaded.skipped["reason"].value_counts().rows():
-                self._counts[kind, "rejected", reason] += count
+                self._counts[kind, "skipped" if reason == "empty" else "rejected", reason] += count
             self._keep_rejected(kept.select("reason", "detail", record=pl.Series(records)), kind)
 
     def _catch_up(self) -> None:
@@ -210,8 +246,9 @@ class Evaluator:
         )
         kept = [self._rejected, records.select(*columns, kind=pl.lit(kind))]
         self._rejected = pl.concat(kept, how="diagonal").tail(_REJECTIONS_KEPT)
-        message = f"some {kind} were rejected ({records['detail'][0]}); see Evaluator.rejected()"
-        warnings.warn(message, RejectedRecordsWarning, stacklevel=2)
+        if len(faults := records.filter(pl.col("reason") != "empty")["detail"]):
+            message = f"some {kind} were rejected ({faults[0]}); see Evaluator.rejected()"
+            warnings.warn(message, RejectedRecordsWarning, stacklevel=2)
 
 
 def _own_copy(record: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from stream_eval.errors import InputError
 from stream_eval.inputs.diagnosis import ENOUGH, cautions, diagnose
 from stream_eval.inputs.files import Loaded, read_files
 from stream_eval.inputs.plans import listed
+from stream_eval.inputs.zones import calendar_zone, needs_zone
 from stream_eval.outputs.terminal import csv_rows
 from stream_eval.records import Kind, Outcome
 from stream_eval.settings import Settings
@@ -77,6 +78,10 @@ def run_files(
     with progress("Reading") as advance:
         loaded = read_files(predictions, actuals, settings, advance)
     settings = settings.model_copy(update={"step": settings.step or loaded.step})
+    if loaded.zones and needs_zone(settings.step, settings):
+        zone = calendar_zone(loaded.zones, settings.step, too_late="date" in loaded.clocks)
+        settings = settings.model_copy(update={"timezone": zone})
+        loaded.notes.append(f"time zone {zone}, from the type of the times")
     for note in loaded.notes:
         tell(f"inferred: {note}")
     with progress("Scoring"):

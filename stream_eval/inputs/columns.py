@@ -5,15 +5,23 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stream_eval.errors import InputError
-from stream_eval.inputs.cells import Parsed, is_text, tidy
+from stream_eval.inputs.cells import Parsed, any_faults, complaint, is_text, tidy
 from stream_eval.inputs.dates import from_numbered_days, looks_like_time, to_iso
 from stream_eval.inputs.folds import unfold
 from stream_eval.inputs.loaded import FAULT, OFFSET, RIDERS, ROW
 from stream_eval.inputs.names import read_labels, read_names
 from stream_eval.inputs.numbers import looks_numeric, read_numbers
-from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, Content, Plan, make_plan
+from stream_eval.inputs.plans import (
+    NAME_FIELDS,
+    TIME_FIELDS,
+    ZONED_FIELDS,
+    Content,
+    Plan,
+    make_plan,
+)
 from stream_eval.inputs.time_forms import Clock, counts_steps, read_one_format
 from stream_eval.inputs.times import read_times
+from stream_eval.inputs.zones import zones_shown
 from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
@@ -37,6 +45,7 @@ class Cells:
     values: dict[str, pl.Series] = field(default_factory=dict)
     faults: dict[str, pl.Series] = field(default_factory=dict)
     clocks: frozenset[Clock] = frozenset()
+    zones: frozenset[str] = frozenset()
 
     def add(self, name: str, heading: str, parsed: Parsed) -> None:
         self.values[name] = parsed.values
@@ -52,11 +61,6 @@ def number(column: str) -> str:
     return f"number {column}"
 
 
-def constants(settings: Settings) -> list[pl.Expr]:
-    """A column for each mapping such as `model==lgbm`."""
-    return [pl.lit(text[1:]).alias(text) for text in set(settings.map.values()) if text[:1] == "="]
-
-
 def plan_for(frame: pl.DataFrame, kind: Kind, settings: Settings, infer: bool) -> Plan:
     """Plan by the columns' types, and look at their text only if that is not enough."""
     options = (kind, tuple(settings.map.items()), settings.label_columns, infer)
@@ -67,7 +71,7 @@ def plan_for(frame: pl.DataFrame, kind: Kind, settings: Settings, infer: bool) -
             return plan
     except InputError:
         pass
-    return make_plan(tuple((c.name, _content(c)) for c in columns), *options)
+    return make_plan(tuple((c.name, content_of(c)) for c in columns), *options)
 
 
 def parse_columns(frame: pl.DataFrame, plan: Plan, settings: Settings, dialect: Dialect) -> Cells:
@@ -89,8 +93,22 @@ def parse_columns(frame: pl.DataFrame, plan: Plan, settings: Settings, dialect: 
     numbers = read_numbers([frame[name] for name in plan.numbers], decimal, dialect.doubt_points)
     for column, parsed in zip(plan.numbers, numbers, strict=True):
         cells.add(number(column), column, parsed)
+    for column in plan.columns(["horizon"]):
+        cells.add("horizon", column, _read_horizons(frame[column], settings))
+    cells.zones = zones_shown((frame[name] for name in plan.columns(ZONED_FIELDS)), settings)
     _add_times(cells, _time_columns(frame, plan, settings, dialect), settings, dialect)
     return cells
+
+
+def _read_horizons(column: pl.Series, settings: Settings) -> Parsed:
+    (steps, _), limit = read_numbers([column], settings.decimal)[0], settings.limits.horizon
+    is_whole = ((steps % 1 == 0) & (steps.abs() <= limit)).fill_null(False)
+    problem = f"is not a whole number of steps within limits.horizon, which is {limit}"
+    fault = complaint(pl.lit(column).cast(pl.String).fill_null(""), problem)
+    cells = pl.select(
+        steps=pl.when(is_whole).then(steps).cast(pl.Int64), fault=pl.when(~is_whole).then(fault)
+    )
+    return Parsed(cells["steps"], any_faults(cells["fault"]))
 
 
 def _content_by_type(column: pl.Series) -> Content:
@@ -99,7 +117,7 @@ def _content_by_type(column: pl.Series) -> Content:
     return "time" if column.dtype in (pl.Date, pl.Datetime) else "text"
 
 
-def _content(column: pl.Series) -> Content:
+def content_of(column: pl.Series) -> Content:
     if not is_text(column):
         return _content_by_type(column)
     sample = column.head(SAMPLE_ROWS)
@@ -124,6 +142,9 @@ def _time_columns(
             "--issue-time"
         )
     columns = {name: read_one_format(column) for name, column in columns.items()}
+    if dialect.infer and not counts_steps(settings):
+        small = [n for n in ZONED_FIELDS if n in columns and _are_small_integers(columns[n])]
+        columns |= {name: from_numbered_days(columns[name], settings.step) for name in small}
     texts = [name for name, column in columns.items() if is_text(column)]
     if texts and (dialect.infer or settings.date_order) and not counts_steps(settings):
         spelled = to_iso(
@@ -132,6 +153,12 @@ def _time_columns(
         )
         columns |= {n: new.alias(columns[n].name) for n, new in zip(texts, spelled, strict=True)}
     return columns
+
+
+def _are_small_integers(column: pl.Series) -> bool:
+    """Too small for epoch numbers, so they may be years or months."""
+    first = column.first(ignore_nulls=True)
+    return isinstance(first, int) and 1000 <= first < 1_000_000
 
 
 def _add_times(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from stream_eval.errors import InputError
-from stream_eval.inputs.cells import per_distinct, tidy
+from stream_eval.inputs.cells import is_text, per_distinct, tidy
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ZONES = {"UTC": "Z", "GMT": "Z", "CET": "+01:00", "CEST": "+02:00"}
@@ -50,6 +50,7 @@ _DATE = r"^\d{4}-\d\d?-\d\d?(?:$|[T ])"
 
 _SPREADSHEET_1970 = 25_569
 _SPREADSHEET_DAYS = (32_874, 54_789)  # 1990 to 2050
+_YEARS_AND_PERIODS = (190_001, 210_000)  # 202401 is a month, or a week
 
 
 def to_iso(columns: Sequence[pl.Series], order: str | None) -> list[pl.Series]:
@@ -62,13 +63,21 @@ def to_iso(columns: Sequence[pl.Series], order: str | None) -> list[pl.Series]:
 
 
 def from_numbered_days(column: pl.Series, step: str | None) -> pl.Series:
-    """Read text that is all years, at a yearly step, or all a spreadsheet's day numbers."""
-    numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
+    """Respell numbers that are all years, all months like 202401, or all a spreadsheet's days."""
+    numbers = (column.cast(pl.String) if is_text(column) else column).cast(pl.Float64, strict=False)
     if 2 * numbers.count() <= column.count():
         return column
     is_whole = (numbers % 1 == 0).all()
     if step and step.endswith("y") and is_whole and numbers.is_between(1000, 2999).all():
         return column.cast(pl.String).str.replace(r"^(\d{4})$", "$1-01-01")
+    if is_whole and numbers.is_between(*_YEARS_AND_PERIODS).all():
+        if step is None and (numbers % 100).is_between(1, 53).all():
+            raise InputError(
+                f"{column.name}: {numbers.drop_nulls()[0]:.0f} may be a year and a month or a step "
+                "number: say which with --step 1mo or --step 1"
+            )
+        if step and step.endswith("mo"):
+            return column.cast(pl.String).str.replace(r"^(\d{4})(\d\d)$", "${1}-${2}-01")
     if not numbers.is_between(*_SPREADSHEET_DAYS).all():
         return column
     if step is None and is_whole:

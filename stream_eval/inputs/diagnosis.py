@@ -35,7 +35,8 @@ def diagnose(
     shared = sorted(forecast & observed)[:_SERIES_SAMPLED]
     if shared:
         targets = _times(predictions.rename({"target_time": "time"}), shared)
-        causes += _times_differ(targets, _times(actuals, shared), settings)
+        compare = _off_step_starts if settings.resample and settings.step else _times_differ
+        causes += compare(targets, _times(actuals, shared), settings)
     return causes
 
 
@@ -80,6 +81,24 @@ def _names_differ(forecast: set[str], observed: set[str]) -> list[str]:
     if close := get_close_matches(alike(lone[0]), spellings, 1, cutoff=0.9):
         return [f"{cause}; is {lone[0]!r} the actuals' {spellings[close[0]]!r}?"]
     return [f"{cause}; the actuals have {listed(others, _NAMES_SHOWN)}"]
+
+
+def _off_step_starts(targets: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
+    """Resampled actuals are dated at the start of their step, wherever their readings lie."""
+    grid = Grid(Span.parse(settings.step or ""), settings.timezone or "UTC")
+    times = grid.ends_to_starts(targets["time"].to_numpy())
+    starts = grid.start(grid.index(times))
+    if np.mean(times == starts) >= ENOUGH:
+        combined = actuals.with_columns(time=grid.start(grid.index(actuals["time"].to_numpy())))
+        return _times_differ(targets.with_columns(time=starts), combined, settings)
+    first = int(np.argmax(times != starts))
+    target, start = _shown(pl.Series([times[first], starts[first]]), settings)
+    weeks = " (weeks run from Monday to Sunday)" if grid.step.unit == "w" else ""
+    return [
+        f"resample dates each step at its start{weeks}, but a prediction is for {target}, "
+        f"within the step that starts at {start}: date predictions at their step's start, "
+        "or combine the actuals into your own periods and leave out resample"
+    ]
 
 
 def _times_differ(targets: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
@@ -134,7 +153,10 @@ def _constant_offset(offsets: pl.Series, settings: Settings) -> list[str]:
 
 
 def _span(times: pl.Series, settings: Settings) -> str:
-    ends = times.gather([0, -1])
-    if not counts_steps(settings):
-        ends = ends.cast(pl.Datetime("us", settings.timezone)).dt.to_string("%F %R")
-    return f"{ends[0]} to {ends[1]}"
+    return " to ".join(_shown(times.gather([0, -1]), settings))
+
+
+def _shown(times: pl.Series, settings: Settings) -> pl.Series:
+    if counts_steps(settings):
+        return times.cast(pl.String)
+    return times.cast(pl.Datetime("us", settings.timezone)).dt.to_string("%F %R")

@@ -1,7 +1,6 @@
 """Read one file into records."""
 
 import csv
-import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +10,19 @@ import polars as pl
 from stream_eval.errors import InputError
 from stream_eval.inputs.ambiguities import possible_keys, refuse_hidden_key, refuse_repeated_hour
 from stream_eval.inputs.cells import is_text
-from stream_eval.inputs.columns import SAMPLE_ROWS, Dialect, constants, parse_columns, plan_for
+from stream_eval.inputs.columns import SAMPLE_ROWS, Dialect, content_of, parse_columns, plan_for
 from stream_eval.inputs.conditions import Condition
+from stream_eval.inputs.derived import date_with_time, mapped_columns
 from stream_eval.inputs.formats import open_sheet
 from stream_eval.inputs.layouts import KNOWN_NAMES, plain
 from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
 from stream_eval.inputs.names import trim_names
 from stream_eval.inputs.nesting import flatten, needs_flattening
 from stream_eval.inputs.paths import STANDARD_INPUT, hub_model, path_columns
-from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, Plan, find_column
+from stream_eval.inputs.plans import NAME_FIELDS, TIME_FIELDS, ZONED_FIELDS, Plan, find_column
 from stream_eval.inputs.reshape import to_records
 from stream_eval.inputs.time_forms import in_known_years, parse_like
+from stream_eval.inputs.zones import zones_shown
 from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
@@ -37,6 +38,7 @@ class File:
     loaded: Loaded
     plan: Plan
     columns: list[str]
+    spare: pl.DataFrame  # ROW and, in a file with no series, the unused text that might name them
 
 
 def read_file(path: Path, kind: Kind, settings: Settings, *, with_actuals: bool) -> File:
@@ -77,7 +79,9 @@ def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> Fil
     sample = cells.head(SAMPLE_ROWS).collect()
     if sample.is_empty():
         sample = sample.clear(1)
-    cells, sample = _join_date_and_time(cells, sample)
+    if joined := date_with_time(sample):
+        both, date = joined
+        cells, sample = cells.with_columns(both).drop(date), sample.with_columns(both).drop(date)
     plan = plan_for(sample, kind, settings, infer=True)
     if plan.forecasts and not with_actuals:
         plan = plan.without_actuals()
@@ -93,10 +97,14 @@ def _read(path: Path, kind: Kind, settings: Settings, with_actuals: bool) -> Fil
     names = {*plan.columns(NAME_FIELDS), *plan.labels.values()}
     table = table.with_columns(trim_names(table[name]) for name in names if is_text(table[name]))
     loaded = to_records(parse_columns(table, plan, settings, dialect), plan, withdraw=False)
+    # The sample still shows the offsets of times that were typed as they streamed in.
+    loaded.zones |= zones_shown(sample.select(plan.columns(ZONED_FIELDS)), settings)
     _check(loaded, table, plan, settings)
     if plan.layout.model_from_folder and "model" not in plan.fields and (model := hub_model(path)):
         loaded.assign(model=model)
-    return File(merge([sheet.titles, *filtered, loaded]), plan, columns)
+    spare = [] if "series" in plan.fields else possible_keys(plan, settings)
+    spare = [name for name in spare if name in plan.unused and content_of(sample[name]) == "text"]
+    return File(merge([sheet.titles, *filtered, loaded]), plan, columns, table.select(ROW, *spare))
 
 
 def _complete(cells: pl.LazyFrame, path: Path, kind: Kind, settings: Settings) -> pl.LazyFrame:
@@ -111,18 +119,8 @@ def _complete(cells: pl.LazyFrame, path: Path, kind: Kind, settings: Settings) -
         # Unasked, `year=2026` would pass for a model or a series of a wide table.
         if find_column(name, schema) is None and (plain(name) in named or not value.isdigit())
     ]
-    return cells.with_columns(*given, *constants(settings))
-
-
-def _join_date_and_time(
-    cells: pl.LazyFrame, sample: pl.DataFrame
-) -> tuple[pl.LazyFrame, pl.DataFrame]:
-    """Make one column of a `date` and a `time` that shows only the clock."""
-    date, time = (find_column(name, sample.columns) for name in ("date", "time"))
-    if date and time and re.match(r"\s*\d\d?:\d\d", str(sample[time].first(ignore_nulls=True))):
-        both = pl.concat_str(date, time, separator=" ").alias(time)
-        return cells.with_columns(both).drop(date), sample.with_columns(both).drop(date)
-    return cells, sample
+    cells = cells.with_columns(given)
+    return cells.with_columns(mapped_columns(cells.collect_schema().names(), settings))
 
 
 def _collect(

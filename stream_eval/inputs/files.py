@@ -5,14 +5,18 @@ from collections.abc import Callable
 import polars as pl
 
 from stream_eval.errors import InputError
+from stream_eval.inputs.ambiguities import refuse_different_names
 from stream_eval.inputs.conditions import Condition
+from stream_eval.inputs.derived import issue_from_horizons
 from stream_eval.inputs.file import File, condition_column, read_file
-from stream_eval.inputs.layouts import CONTRACT
-from stream_eval.inputs.loaded import Loaded, merge
+from stream_eval.inputs.layouts import CONTRACT, plain
+from stream_eval.inputs.loaded import ROW, Loaded, merge
+from stream_eval.inputs.names import read_names, trim_names
 from stream_eval.inputs.paths import find_files
 from stream_eval.inputs.plans import Plan, find_column, listed, no_such_column
 from stream_eval.inputs.steps import infer_step
 from stream_eval.inputs.times import check_clocks
+from stream_eval.inputs.zones import SOME_OFFSET
 from stream_eval.records import DEFAULT_SERIES, Kind
 from stream_eval.settings import Settings
 
@@ -45,10 +49,13 @@ def read_files(
     _check_options(files, settings)
     loaded = merge(file.loaded for file in files)
     check_clocks(loaded.clocks, settings)
+    _check_spare_columns(files)
     _pair_series(loaded)
+    zone = settings.timezone or min(loaded.zones - {SOME_OFFSET}, default=None)
     if settings.step is None:
-        loaded.step, note = infer_step(loaded, settings.timezone)
+        loaded.step, note = infer_step(loaded, zone)
         loaded.notes.append(note)
+    issue_from_horizons(loaded, settings.step or loaded.step, settings.overrides, zone)
     return loaded
 
 
@@ -76,9 +83,40 @@ def _describe(plan: Plan, kind: Kind, settings: Settings) -> list[str]:
     notes = [f"{kind}: {'; '.join(facts)}"] if facts else []
     if plan.layout.note and plan.forecasts and not any("quantiles." in n for n in settings.map):
         notes.append(f"{kind}: {plan.layout.note}")
-    if plan.forecasts and "issue_time" not in fields and settings.issue_time is None:
-        notes.append("no issue time, so no horizons: see --map issue_time=COLUMN or --issue-time")
+    if plan.unused and "model" not in fields and _is_alias(fields.get("value"), settings):
+        notes.append("to score every numeric column as a model, add an empty --map value=")
+    if plan.forecasts and not (fields.keys() & {"issue_time", "horizon"} or settings.issue_time):
+        notes.append(
+            "no issue time, so no horizons: "
+            "see --map issue_time=COLUMN, --map horizon=COLUMN or --issue-time"
+        )
     return notes
+
+
+def _is_alias(column: str | None, settings: Settings) -> bool:
+    aliases = CONTRACT.fields["value"].split()[1:]
+    return "value" not in settings.map and plain(column or "") in aliases
+
+
+def _check_spare_columns(files: list[File]) -> None:
+    """A column of text on both sides that nothing uses may be the series."""
+    sides = [[f for f in files if bool(f.plan.forecasts) is side] for side in (True, False)]
+    ours, theirs = ({plain(c): c for f in side for c in f.spare.columns[1:]} for side in sides)
+    for name in sorted(ours.keys() & theirs.keys()):
+        predictions, actuals = (
+            pl.concat(_names_by_time(f, c) for f in side for c in f.spare if plain(c.name) == name)
+            for side in sides
+        )
+        refuse_different_names(predictions, actuals, ours[name])
+
+
+def _names_by_time(file: File, column: pl.Series) -> pl.DataFrame:
+    records = file.loaded.predictions if file.plan.forecasts else file.loaded.actuals
+    assert records is not None
+    text = trim_names(read_names(column).values).cast(pl.String)
+    names = pl.DataFrame({"row": file.spare[ROW], "name": text})
+    rows = records.rename({"target_time": "time"}, strict=False).select("row", "time")
+    return rows.join(names, on="row").drop("row")
 
 
 def _check_options(files: list[File], settings: Settings) -> None:

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 import polars as pl
 
-IDENTITY = ("series", "model", "issue_time", "as_of", "output_type", "level", "offset", "time")
+IDENTITY = (
+    *("series", "model", "issue_time", "horizon", "as_of"),
+    *("output_type", "level", "offset", "time"),
+)
 
 
 def unfold(rows: pl.DataFrame, later: Mapping[str, pl.Series]) -> pl.DataFrame:

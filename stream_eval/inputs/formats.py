@@ -141,7 +141,10 @@ def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
     rounded = cell.cast(pl.Float64, strict=False) != number
     is_fraction = cell.str.contains(r":\d\d\.\d+$")
     exact = pl.when(rounded).then(number.cast(pl.String)).when(is_fraction)
-    return pl.select(exact.then(time.dt.to_string("%F %T")).fill_null(cell)).to_series()
+    cells = pl.select(exact.then(time.dt.to_string("%F %T")).fill_null(cell)).to_series()
+    # A time of day is stored as a moment of the workbook's day zero.
+    cells = cells.str.replace(r"^(?:1899-12-31|1904-01-01) ", "")
+    return cells.str.replace(r"^(?:1900-01-01|1904-01-02) 00:00:00$", "24:00:00")
 
 
 def _open_json(data: bytes, is_array: bool) -> Sheet:

@@ -21,6 +21,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     data = [cells for cells in filled if any(map(_NUMBER_OR_DATE.fullmatch, cells))]
     usual_width = Counter(map(len, data)).most_common(1)[0][0] if data else 0
+    _refuse_dates_across(data, usual_width)
 
     def merit(position: int) -> tuple[int, int, bool, int]:
         cells = filled[position]
@@ -42,6 +43,21 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
             else "is empty"
         )
     return max(candidates, key=merit)
+
+
+def _refuse_dates_across(data: list[list[str]], width: int) -> None:
+    """The first row of data is all dates, but for some names, and no other row has one."""
+    dates = [list(filter(_DATE.match, cells)) for cells in data]
+    if (
+        len(dates) > 1
+        and len(dates[0]) > max(2, width) // 2
+        and len(data[0]) >= width - 1
+        and not any(dates[1:])
+    ):
+        raise InputError(
+            f"has dates such as {dates[0][0]!r} as column names: "
+            "transpose it, so that each time has a row"
+        )
 
 
 def column_names(header: Sequence[str]) -> list[str]:

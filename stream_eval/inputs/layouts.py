@@ -29,6 +29,7 @@ CONTRACT = Layout(
         "model": "model modelid modelname",
         "issue_time": "issuetime issuedate issuedat publishtime cutoff origin forecastorigin "
         "origindate referencetime referencedate",
+        "horizon": "",  # only when mapped: its unit may not be steps
         "target_time": "targettime targetdate targetenddate validtime",
         "time": "time timestamp datetime starttime ds date",
         "value": "value forecast prediction predicted ypred yhat",
@@ -74,10 +75,9 @@ KNOWN_NAMES = frozenset(
     name for layout in LAYOUTS for names in layout.fields.values() for name in names.split()
 )
 
+HORIZON = re.compile(r"h|step|(horizon|lead)(time|steps?|minutes?|h|hours?|days?)?")
 # Numbers that describe a row, and so are neither a model nor a series.
-BOOKKEEPING = re.compile(
-    r"|unnamed\d+|index|level0|row|h|step|fold|window|(horizon|lead)(time|steps?|minutes?|h|hours?|days?)?"
-)
+BOOKKEEPING = re.compile(rf"|unnamed\d+|index|level0|row|fold|window|{HORIZON.pattern}")
 
 # `0.1` (AutoGluon), `q0.1`, `quantile:0.1`, `quantiles.0.1` from a nested field, or `p10`.
 _OWN_LEVEL = re.compile(r"(?:q|quantiles?)?[-_.: ]?(0\.\d+|\de-\d+)|[pq]_?(\d\d)", re.IGNORECASE)

@@ -34,6 +34,7 @@ class Loaded:
     notes: list[str] = field(default_factory=list)
     step: str | None = None  # inferred from the times, when reading files
     clocks: frozenset[Clock] = frozenset()  # for `times.check_clocks`
+    zones: frozenset[str] = frozenset()  # for `zones.calendar_zone`
 
     def assign(self, **names: str) -> None:
         """Give all rows one `source`, `series` or `model`."""
@@ -65,6 +66,7 @@ def merge(parts: Iterable[Loaded]) -> Loaded:
         pl.concat([_NONE_SKIPPED, *(part.skipped for part in parts)]),
         list(dict.fromkeys(note for part in parts for note in part.notes)),
         clocks=frozenset().union(*(part.clocks for part in parts)),
+        zones=frozenset().union(*(part.zones for part in parts)),
     )
 
 

@@ -94,9 +94,11 @@ def _read_text(column: pl.Series, text: pl.Series, decimal: str) -> pl.DataFrame
     cell = pl.col("text")
     readable = cell.str.contains(_pattern(decimal))
     bare = cell.str.replace_all(f"[{other}{_GROUPING}]", "").str.replace(mark, ".", literal=True)
+    hint = pl.when(cell.str.ends_with("%")).then(pl.lit(": remove the percent sign"))
+    problem = "is not a number" + hint.fill_null("")
     return pl.DataFrame({"text": text, "written": column}).select(
         value=pl.when(readable).then(bare.cast(pl.Float64, strict=False)),
-        fault=pl.when(~readable).then(complaint(pl.col("written"), "is not a number")),
+        fault=pl.when(~readable).then(complaint(pl.col("written"), problem)),
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from stream_eval.inputs.cells import NESTED
+from stream_eval.inputs.zones import SOME_OFFSET
 from stream_eval.timegrid import SECOND
 
 _SEQUENCES = (list, tuple, np.ndarray)
@@ -82,7 +83,8 @@ def _to_datetimes(cells: list[datetime]) -> pl.Series | None:
     if NoneType in zones:
         return pl.Series(cells, dtype=pl.Datetime("us")) if len(zones) == 1 else None
     seconds = np.fromiter(map(datetime.timestamp, cells), np.float64, len(cells))
-    return pl.Series(np.rint(seconds * SECOND).astype(np.int64)).cast(pl.Datetime("us", "UTC"))
+    zone = getattr(cells[0].tzinfo, "key", None) or (SOME_OFFSET if cells[0].utcoffset() else "UTC")
+    return pl.Series(np.rint(seconds * SECOND).astype(np.int64)).cast(pl.Datetime("us", zone))
 
 
 def _to_lists(cells: list[Any]) -> pl.Series:

@@ -22,9 +22,10 @@ Content: TypeAlias = Literal["number", "time", "text"]
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
 
 NAME_FIELDS = ("series", "model")
-TIME_FIELDS = ("time", "issue_time", "as_of")
+ZONED_FIELDS = ("time", "issue_time")  # those that are placed on the calendar
+TIME_FIELDS = (*ZONED_FIELDS, "as_of")
 _MAPPABLE = (*CONTRACT.fields, "values", "quantiles")
-_OF_PREDICTIONS = ("model", "issue_time", "value")
+_OF_PREDICTIONS = ("model", "issue_time", "horizon", "value")
 _OF_ACTUALS = ("as_of", "price")
 
 
@@ -134,7 +135,11 @@ class _Picker:
         # One mapping serves both files, so a column that it names may be in the other.
         found = {name: find_column(column, contents) for name, column in mapping.items() if column}
         self.mapped = {name: column for name, column in found.items() if column is not None}
-        self.free = [column for column in contents if column not in self.mapped.values()]
+        self.taken = {
+            *self.mapped.values(),
+            *(find_column(part, contents) for part in self._joined_parts()),
+        }
+        self.free = [column for column in contents if column not in self.taken]
 
     def pick_fields(self, kind: Kind, infer: bool) -> dict[str, str]:
         names = {**CONTRACT.fields, **self.layout.fields}
@@ -144,7 +149,9 @@ class _Picker:
             times.reverse()
             names = {**names, "value": "value", "model": "", "issue_time": ""}
             fields = {name: fields[name] for name in fields if name not in _OF_PREDICTIONS}
-            self.free = [column for column in self.contents if column not in fields.values()]
+            ignored = {self.mapped[name] for name in self.mapped if name not in fields}
+            taken = self.taken - ignored | set(fields.values())
+            self.free = [column for column in self.contents if column not in taken]
         for name in names:
             settled = name in fields or self.mapping.get(name) == ""
             if not settled and (column := self._named(names[name])) is not None:
@@ -196,9 +203,13 @@ class _Picker:
             raise self._missing("actual", "the actuals")
         return {column.strip(): self._claim(column) for column in numbers}
 
+    def _joined_parts(self) -> list[str]:
+        return [part for text in self.mapped.values() if "+" in text for part in text.split("+")]
+
     def _is_a_models_name(self, column: str) -> bool:
-        """With no model column, one named `forecast` is a model like any other."""
-        return plain(column) != "value" and "value" not in self.mapped and not self.layout.model
+        """`forecast` beside `forecast-lo-80` is one model of a wide table."""
+        owners = (model_level(other)[0] for other in self.free)
+        return "value" not in self.mapped and column.strip() in owners
 
     def _named(self, names: str) -> str | None:
         for name in names.split():

@@ -8,7 +8,7 @@ from stream_eval.inputs.loaded import Loaded, merge, skip
 from stream_eval.inputs.plans import Forecast, Plan
 from stream_eval.records import DEFAULT_MODEL, DEFAULT_SERIES, quantile_column
 
-_PREDICTION_FIELDS = ("series", "model", "issue_time", "time", "offset", "labels", "row")
+_PREDICTION_FIELDS = ("series", "model", "issue_time", "horizon", "time", "offset", "labels", "row")
 _ACTUAL_FIELDS = ("series", "time", "as_of", "labels", "row")
 _HUB_FIELDS = ("output_type", "level")
 
@@ -22,7 +22,7 @@ def to_records(cells: Cells, plan: Plan, *, withdraw: bool) -> Loaded:
         loaded.skipped
     ):  # a bad time is one fault, however many models share its row
         loaded.skipped = loaded.skipped.unique(maintain_order=True).sort("row", maintain_order=True)
-    loaded.clocks = cells.clocks
+    loaded.clocks, loaded.zones = cells.clocks, cells.zones
     return loaded
 
 
@@ -60,7 +60,7 @@ def _actuals(cells: Cells, plan: Plan, series: str | None, withdraw: bool) -> Lo
         empty = rows["value"].is_null()
         empty = empty & rows["as_of"].is_null() if "as_of" in rows.columns else empty
     rows, skipped = _sift(cells, rows, faults, empty, [column])
-    if plan.forecasts and plan.fields.keys() & {"issue_time", "model"}:
+    if plan.forecasts and plan.fields.keys() & {"issue_time", "horizon", "model"}:
         # Each forecast of a target repeats its actual.
         distinct = rows.lazy().group_by(pl.exclude("row")).agg(pl.max("row"))
         rows = distinct.sort("row").collect(engine="streaming")

@@ -1,5 +1,6 @@
 """Infer the step from the spacing of target times."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -88,11 +89,16 @@ def _leads(predictions: pl.DataFrame | None) -> tuple[Ints, Ints]:
 
 
 def _common_divisor(gaps: Ints) -> int:
-    """The largest of the common gaps that divides nearly all, or else the commonest."""
+    """The largest of the common gaps that divides nearly all, or else a unit that they share."""
     sizes, counts = np.unique(gaps, return_counts=True)
     common = sizes[np.argsort(-counts, kind="stable")[:10]].tolist()
     dividing = [size for size in common if np.mean(gaps % size == 0) >= _SHARE_ON_GRID]
-    return int(max(dividing, default=common[0]))
+    if dividing:
+        return int(max(dividing))
+    # A much smaller unit, or one that only a few gaps call for, comes from jitter.
+    unit = math.gcd(*common)
+    is_sparse = np.mean(gaps % common[0] == 0) < 0.75 and 31 * unit >= common[0]
+    return unit if is_sparse else int(common[0])
 
 
 def _largest_unit(count: int, units: dict[str, int]) -> Span:

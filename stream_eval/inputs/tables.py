@@ -7,19 +7,23 @@ from typing import Any
 import polars as pl
 
 from stream_eval.errors import InputError
-from stream_eval.inputs.columns import Dialect, constants, parse_columns, plan_for
+from stream_eval.inputs.ambiguities import refuse_hidden_key
+from stream_eval.inputs.columns import Dialect, parse_columns, plan_for
+from stream_eval.inputs.derived import date_with_time, issue_from_horizons, mapped_columns
 from stream_eval.inputs.loaded import RIDERS, ROW, Loaded, merge, skip
 from stream_eval.inputs.nesting import flatten
 from stream_eval.inputs.objects import dict_columns, to_columns
 from stream_eval.inputs.plans import no_such_column
 from stream_eval.inputs.reshape import to_records
 from stream_eval.inputs.times import check_clocks
+from stream_eval.inputs.wording import as_keywords, errors_in_keywords
 from stream_eval.records import Kind
 from stream_eval.settings import Settings
 
 __all__ = ["Loaded", "read_table"]
 
 
+@errors_in_keywords()
 def read_table(table: Any, kind: Kind, settings: Settings) -> Loaded:
     """Bad rows are skipped. A frame that cannot be understood at all raises `InputError`."""
     if isinstance(table, Mapping):
@@ -36,12 +40,18 @@ def read_table(table: Any, kind: Kind, settings: Settings) -> Loaded:
 
 def _read_frame(frame: pl.DataFrame, kind: Kind, settings: Settings, dialect: Dialect) -> Loaded:
     frame = flatten(frame, kind, settings)
-    frame = frame.with_columns(constants(settings)) if settings.map else frame
+    frame = frame.with_columns(mapped_columns(frame.columns, settings)) if settings.map else frame
+    if joined := date_with_time(frame):
+        frame = frame.with_columns(joined[0]).drop(joined[1])
     plan = plan_for(frame, kind, settings, dialect.infer)
-    for name in ("series", "model", "issue_time") if plan.forecasts else ("series",):
+    for name in ("series", "model", "issue_time", "horizon") if plan.forecasts else ("series",):
         if settings.map.get(name) and name not in plan.fields:
             raise no_such_column(settings.map[name], [c for c in frame.columns if c not in RIDERS])
-    return to_records(parse_columns(frame, plan, settings, dialect), plan, withdraw=True)
+    if dialect.infer:  # dicts mean what each would mean alone
+        refuse_hidden_key(frame, plan, settings)
+    loaded = to_records(parse_columns(frame, plan, settings, dialect), plan, withdraw=True)
+    issue_from_horizons(loaded, settings.step, settings.overrides, settings.timezone)
+    return loaded
 
 
 def _to_frame(table: Any) -> pl.DataFrame:
@@ -118,4 +128,4 @@ def _read_or_skip(table: pl.DataFrame, kind: Kind, settings: Settings, dialect: 
     try:
         return _read_frame(table, kind, settings, dialect)
     except InputError as error:
-        return skip(table[ROW], "malformed", str(error))
+        return skip(table[ROW], "malformed", as_keywords(str(error)))

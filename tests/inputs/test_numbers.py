@@ -26,7 +26,8 @@ def test_spellings(cells, numbers):
 def test_a_stray_cell_is_a_fault_and_changes_no_other(cell):
     (parsed,) = read_numbers([pl.Series(["1.234", "2.5", cell])], None)
     assert parsed.values.to_list() == [1.234, 2.5, None]
-    assert parsed.faults.to_list() == [None, None, f"'{cell}' is not a number"]
+    hint = ": remove the percent sign" if cell.endswith("%") else ""
+    assert parsed.faults.to_list() == [None, None, f"'{cell}' is not a number{hint}"]
 
 
 @pytest.mark.parametrize(("cell", "doubt_points"), [("1,234", False), ("1.234", True)])
