@@ -37,9 +37,9 @@ if __name__ == "__main__":
             app.topic(actuals, timestamp_extractor=lambda value, *_: value["time"])
         )
         joined = left.join_asof(
-            right, on_merge=lambda ours, theirs: {**ours, "actual": theirs["value"]}
+            right, on_merge=lambda ours, y: {**ours, "actual": y["value"], "time": y["time"]}
         )
-        joined.update(score)
+        joined.filter(lambda pair: pair["time"] == pair["target_time"]).update(score)
         app.run(count=int(pairs), collect=False)
     print(json.dumps(scores.mae_by_horizon()), flush=True)
     sys.stdin.read()  # until the benchmark has read this process's CPU time

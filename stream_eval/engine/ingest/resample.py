@@ -39,7 +39,7 @@ class Resampler:
         held, (after, until) = self.readings, self._bounds(steps, 0)
         step, at = self._observed(series, after, until)
         count = np.bincount(step, minlength=len(steps))
-        value = np.bincount(step, held.get("value", at), len(steps))
+        value: Array = np.bincount(step, held.get("value", at), len(steps))
         if self._how == "mean":
             value = value / np.maximum(count, 1)
         complete = (count > 0) & (count == np.rint((until - after) / self._spacing(series, steps)))
