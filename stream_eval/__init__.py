@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from stream_eval.errors import StreamEvalError as StreamEvalError
     from stream_eval.errors import UnavailableError as UnavailableError
     from stream_eval.evaluator import Evaluator as Evaluator
+    from stream_eval.evaluator import RejectedRecordsWarning as RejectedRecordsWarning
     from stream_eval.online.backtest import backtest as backtest
     from stream_eval.online.detectors import CalibratedCusum as CalibratedCusum
     from stream_eval.online.detectors import PredictabilityDrift as PredictabilityDrift
@@ -24,6 +25,7 @@ _MODULES = {
     "StreamEvalError": "errors",
     "UnavailableError": "errors",
     "Evaluator": "evaluator",
+    "RejectedRecordsWarning": "evaluator",
     "backtest": "online.backtest",
     "CalibratedCusum": "online.detectors",
     "PredictabilityDrift": "online.detectors",

@@ -1,6 +1,13 @@
 """The columns in which every interface hands records to the engine, and what becomes of them.
 
 Times are microseconds since 1970 in UTC. Plain step numbers are stored as they are.
+Besides the columns of `PREDICTIONS` and `ACTUALS`, any of these may be there, with nulls or not:
+
+    labels                 text from `encode_labels`
+    arrival                a time; records with the same one count as received together
+    offset                 of a prediction: steps after `target_time`, for trajectories
+    `quantile_column(q)`   of a prediction: its quantile at a level
+    as_of, price           of an actual
 """
 
 import json
@@ -26,17 +33,6 @@ PREDICTIONS = pl.Schema(
     }
 )
 ACTUALS = pl.Schema({"series": pl.String, "time": pl.Int64, "value": pl.Float64})
-
-# Each may be absent or null, as may a Float64 `quantile_column` for each level.
-OPTIONAL = pl.Schema(
-    {
-        "labels": pl.String,  # from `encode_labels`
-        "arrival": pl.Int64,  # records with the same arrival count as received together
-        "offset": pl.Int64,  # predictions: steps after `target_time`, for trajectories
-        "as_of": pl.Int64,  # actuals
-        "price": pl.Float64,  # actuals
-    }
-)
 
 QUANTILE_PREFIX = "quantile:"
 

@@ -112,14 +112,14 @@ class Grid:
         if not step.months:
             return -((issued // DAY - targets // DAY) // (step.length // DAY))
         period = step.months // step.count
-        return -((_month(issued) // period - _month(targets) // period) // step.count)
+        return -((month_number(issued) // period - month_number(targets) // period) // step.count)
 
     def index(self, times: Ints) -> Ints:
         """The number of the step that holds each time, counted from 1970."""
         if not self.step.on_calendar:
             return (times - self._origin) // self.step.length
         if self.step.months:
-            return _month(self.to_local(times)) // self.step.months
+            return month_number(self.to_local(times)) // self.step.months
         return (self.to_local(times) - self._origin) // self.step.length
 
     def start(self, index: Ints) -> Ints:
@@ -187,7 +187,8 @@ class Grid:
         return np.where(known, self.from_local(moved), times)
 
 
-def _month(wall: Ints) -> Ints:
+def month_number(wall: Ints) -> Ints:
+    """Months since January 1970."""
     return wall.view("datetime64[us]").astype("datetime64[M]").view(np.int64)
 
 
@@ -196,7 +197,7 @@ def _month_start(month: Ints) -> Ints:
 
 
 def _add_months(wall: Ints, months: Ints | int) -> Ints:
-    month = _month(wall)
+    month = month_number(wall)
     day, time_of_day = np.divmod(wall - _month_start(month), DAY)
     start = _month_start(month + months)
     last_day = (_month_start(month + months + 1) - start) // DAY - 1

@@ -4,7 +4,8 @@ import json
 import sys
 import time
 from contextlib import nullcontext
-from dataclasses import replace
+from itertools import islice
+from statistics import fmean
 
 import psutil
 
@@ -53,23 +54,22 @@ def _service_costs(workload):
     """One worker's engine at full speed, scraped every 15 seconds, then saved and recovered."""
     settings = Settings(step="1h")
     engine, ingesting, scrapes, first_window = Engine(settings), 0, [], None
-    for step, (predictions, actuals) in enumerate(workload.batches(), 1):
-        start = time.perf_counter()
-        engine.apply(
-            read_table(predictions, "predictions", settings).predictions,
-            read_table(actuals, "actuals", settings).actuals,
-        )
-        engine.settle()
-        ingesting += time.perf_counter() - start
+    batches = workload.batches()
+    for step, batch in enumerate(islice(batches, workload.steps - 16), 1):
+        ingesting += _ingest(engine, *batch)
         if ingesting + sum(scrapes) > SCRAPE_SECONDS * (len(scrapes) + 1):
             scrapes.append(_scrape(engine))
         if step == WINDOW:
             first_window = ingesting
     share = sum(scrapes) / (ingesting + sum(scrapes))
-    yield "A scrape every 15 s, 40M pairs, ingesting flat out", f"{share:.1%} of the time", "", ""
+    yield "A scrape every 15 s of 40M pairs, ingesting flat out", f"{share:.1%} of the time", "", ""
     _scrape(engine)
-    share = _scrape(engine) / SCRAPE_SECONDS
-    yield "… between two steps' records", f"{share:.1%} of the time", "", ""
+    scrapes = []
+    for batch in batches:
+        _ingest(engine, *batch)
+        scrapes.append(_scrape(engine))
+    share = fmean(scrapes) / SCRAPE_SECONDS
+    yield "… with one step of all series between scrapes", f"{share:.1%} of the time", "", ""
 
     snapshot = dump(engine)
     seconds, restored = timed(lambda: load(snapshot, settings))
@@ -77,6 +77,16 @@ def _service_costs(workload):
         "Recovery of 40M pairs, against ingesting one window", seconds, first_window
     )
     agree(*(Tables([each]).scores(metrics="mae")["mae"] for each in (restored, engine)))
+
+
+def _ingest(engine, predictions, actuals):
+    start = time.perf_counter()
+    engine.apply(
+        read_table(predictions, "predictions", engine.settings).predictions,
+        read_table(actuals, "actuals", engine.settings).actuals,
+    )
+    engine.settle()
+    return time.perf_counter() - start
 
 
 def _scrape(engine):
@@ -97,7 +107,7 @@ def run():
     yield "… memory with jittered issue times", f"{figure(memory[-1])} B/pair", "", ""
     long, _ = _in_fresh_process(1000, 10 * WINDOW, 3)
     yield compare("Cost with a window of 1,680 steps, against 168", long, base, "ns/pair")
-    yield from _service_costs(replace(Workload(), series=10_000, steps=2000))
+    yield from _service_costs(Workload(series=10_000, steps=1500))
 
 
 if __name__ == "__main__":

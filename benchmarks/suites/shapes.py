@@ -87,4 +87,8 @@ def run():
         quarter = replace(workload, **{field: getattr(workload, field) // 4})
         rate, quarter_rate = (each.pairs / measure(each) for each in (workload, quarter))
         path, ours, *rest = compare(name, rate, peer_rate, "pairs/s")
-        yield path, f"{ours} ({quarter_rate / rate:.2f}× the cost per pair at a quarter)", *rest
+        yield (
+            path,
+            f"{ours} ({quarter_rate / rate:.2f}× the cost per pair of a quarter the size)",
+            *rest,
+        )

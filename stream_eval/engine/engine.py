@@ -105,10 +105,6 @@ class Engine:
         return sum(len(shard.store.names) for shard in self.shards)
 
     @property
-    def prediction_count(self) -> int:
-        return sum(int(shard.store.predictions.sizes().sum()) for shard in self.shards)
-
-    @property
     def state_bytes(self) -> int:
         return sum(shard.store.nbytes for shard in self.shards)
 

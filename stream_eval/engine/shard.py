@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stream_eval.arrays import Array, Columns, Ints, runs, sort_order, take
+from stream_eval.arrays import Array, Columns, Ints, take
 from stream_eval.engine import retention
 from stream_eval.engine.ingest.actuals import write_actuals
 from stream_eval.engine.ingest.arrivals import at_or_before, rounds
 from stream_eval.engine.ingest.intake import take_in_actuals, take_in_predictions
+from stream_eval.engine.ingest.pending import PendingLimit
 from stream_eval.engine.ingest.predictions import write_predictions
 from stream_eval.engine.ingest.resample import Resampler
 from stream_eval.engine.outbox import Outbox
@@ -44,9 +45,10 @@ class Shard:
 
         self.actual_stores = [store.actuals, *([self.resampler.readings] if self.resampler else [])]
         labelled = [store.predictions, *self.actual_stores]
+        self._pending = PendingLimit(store)
         self._sweeper = retention.Sweeper(store, labelled, self.watch.alarms)
-        # `version` tells readers' caches that a series changed; `pending` is an upper bound.
-        self.activity = store.series.annex(unsettled=True, version=0, pending=END)
+        # `version` tells readers' caches that a series changed.
+        self.activity = store.series.annex(unsettled=True, version=0)
         self.version = 0
         self.caches: dict[Any, Any] = {}
 
@@ -100,7 +102,7 @@ class Shard:
         expired = expired[~self.watch.can_learn_from(take(batch, expired))]
         batch = _refuse(batch, expired, outcomes, Outcome.EXPIRED)
         if self.live:
-            batch = _refuse(batch, self._past_pending_limit(batch), outcomes, Outcome.LIMIT_PENDING)
+            batch = _refuse(batch, self._pending.excess(batch), outcomes, Outcome.LIMIT_PENDING)
         if len(batch["row"]):
             write_predictions(self.store, batch, outcomes)
             self._record(batch, "last_record_arrival")
@@ -134,31 +136,6 @@ class Shard:
         self.version += 1
         self.activity["version"][series] = self.version
         self.activity["unsettled"][series] = True
-
-    def _past_pending_limit(self, batch: Columns) -> Ints:
-        """The rows that would give a series more predictions ahead of its clock than allowed."""
-        store, pending, limit = (
-            self.store,
-            self.activity["pending"],
-            self.profile.settings.limits.pending,
-        )
-        ahead = np.flatnonzero(batch["time"] > store.clock.take(batch["series"]))
-        np.add.at(pending, batch["series"].take(ahead), 1)
-        rows = ahead[pending.take(batch["series"].take(ahead)) > limit]
-        if not len(rows):
-            return rows
-        rows = rows[sort_order(batch["series"][rows])]
-        firsts, lengths = runs(batch["series"][rows])
-        series = batch["series"][rows[firsts]]
-        which, tracks = store.tracks_of(series)
-        held = (
-            store.predictions.stop[tracks]
-            - store.predictions.latest(tracks, store.clock[series][which])
-            - 1
-        )
-        before = np.bincount(which, held, len(series)).astype(np.int64)
-        pending[series] = before + lengths
-        return rows[np.arange(len(rows)) + np.repeat(before - firsts, lengths) >= limit]
 
     def _expire(self, series: Ints, refresh: Ints) -> None:
         if self.profile.longest_window == END:

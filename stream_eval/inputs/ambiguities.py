@@ -63,6 +63,7 @@ def refuse_hidden_key(table: pl.DataFrame, plan: Plan, settings: Settings) -> No
         if table.n_unique([*keys, *(rest := [c for c in hidden if c != column])]) == distinct:
             hidden = rest
     if hidden:
+        hidden.sort(key=table.columns.index)
         ways = _remedies([table[name] for name in hidden], plan, settings)
         raise InputError(f"rows with the same time differ in {listed(hidden)}, so add {ways}")
 
@@ -88,7 +89,7 @@ def _may_be_key(column: pl.Series, plan: Plan) -> bool:
     if 2 * column.n_unique() <= len(column) or not looks_numeric(text).all():
         return True
     counts_rows = BOOKKEEPING.fullmatch(name) and not HORIZON.fullmatch(name)
-    return column.name in plan.unused and not counts_rows and text.str.contains(r"^\d+$").all()
+    return column.name in plan.doubtful and not counts_rows and text.str.contains(r"^\d+$").all()
 
 
 def _remedies(hidden: list[pl.Series], plan: Plan, settings: Settings) -> str:

@@ -58,6 +58,13 @@ class Plan:
         prices = [self.fields["price"]] if "price" in self.fields else []
         return list(dict.fromkeys([*columns, *self.actuals.values(), *prices]))
 
+    @property
+    def doubtful(self) -> list[str]:
+        """The unused columns, and the models that stand beside one with a name like `forecast`."""
+        models = [forecast.value for forecast in self.forecasts if forecast.value]
+        others = [name for name in models if plain(name) not in CONTRACT.fields["value"].split()]
+        return self.unused + (others if len(others) < len(models) else [])
+
     def columns(self, fields: Iterable[str]) -> list[str]:
         return [self.fields[name] for name in fields if name in self.fields]
 
@@ -86,7 +93,7 @@ def make_plan(
         # One mapping may name the same column for both, as it is in two files.
         actuals = {None: actual} if actual is not None and actual != value else {}
         wide = infer or bool(actuals) or picker.layout.column_per_model
-        forecasts = picker.forecasts(value, wide and "model" not in fields)
+        forecasts = picker.forecasts(value, wide and "model" not in fields, bool(actuals))
     if not actuals:
         picker.free += [fields.pop(name) for name in _OF_ACTUALS if name in fields]
     return Plan(picker.layout, fields, labels, forecasts, actuals, picker.free, picker.inferred)
@@ -171,12 +178,13 @@ class _Picker:
         found |= {n[len("labels.") :]: c for n, c in self.mapped.items() if n.startswith("labels.")}
         return {name: self._claim(column) for name, column in found.items() if column is not None}
 
-    def forecasts(self, value: str | None, wide: bool) -> list[Forecast]:
+    def forecasts(self, value: str | None, wide: bool, beside_actuals: bool) -> list[Forecast]:
         levels = [(own_level(name), column) for name, column in self.mapped.items()]
         levels += [(own_level(c) or self.layout.levels.get(plain(c)), c) for c in self.free]
         own = {level: self._claim(column) for level, column in reversed(levels) if level}
-        if wide and not own and value is not None and self._is_a_models_name(value):
+        if wide and not own and value is not None and self._is_a_models_name(value, beside_actuals):
             self.free.insert(0, value)
+            self.contents[value] = "number"  # whatever its cells look like
             value = None
         if wide and own and value is None and len(numbers := self._free("number")) == 1:
             value = self._claim(numbers[0])
@@ -206,10 +214,11 @@ class _Picker:
     def _joined_parts(self) -> list[str]:
         return [part for text in self.mapped.values() if "+" in text for part in text.split("+")]
 
-    def _is_a_models_name(self, column: str) -> bool:
-        """`forecast` beside `forecast-lo-80` is one model of a wide table."""
-        owners = (model_level(other)[0] for other in self.free)
-        return "value" not in self.mapped and column.strip() in owners
+    def _is_a_models_name(self, column: str, beside_actuals: bool) -> bool:
+        """`forecast` is one model of a wide table beside the actuals, or `forecast-lo-80`."""
+        if "value" in self.mapped or plain(column) == "value" or self.layout.model:
+            return False
+        return beside_actuals or column.strip() in (model_level(other)[0] for other in self.free)
 
     def _named(self, names: str) -> str | None:
         for name in names.split():

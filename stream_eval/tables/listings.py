@@ -5,6 +5,7 @@ import polars as pl
 
 from stream_eval.arrays import Floats, ranges
 from stream_eval.engine.frames import number_column, pair_frame, pair_schema, time_column
+from stream_eval.records import ACTUALS, PREDICTIONS
 from stream_eval.tables.rollup import View
 from stream_eval.tables.slicing import window_pairs
 
@@ -87,4 +88,4 @@ def sample(view: View, limit: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         "time": store.actuals.get("time", at),
         "value": number_column(store.actuals.get("value", at)),
     }
-    return pl.DataFrame(predictions), pl.DataFrame(actuals)
+    return pl.DataFrame(predictions, PREDICTIONS), pl.DataFrame(actuals, ACTUALS)

@@ -121,7 +121,7 @@ def _waiting(view: View, tracks: Ints, unmatched: Floats) -> Columns:
     store = view.shard.store
     series = store.series_of(tracks)
     clock = store.clock.take(series)
-    ahead = store.predictions.stop.take(tracks) - store.predictions.latest(tracks, clock) - 1
+    ahead = store.ahead_of_clock(tracks)
     waiting = unmatched + ahead
     if store.closed:
         return {"pending": np.zeros(len(tracks)), "missing": waiting}

@@ -13,7 +13,7 @@ from stream_eval.engine.scoring.pairs import Pairs
 from stream_eval.engine.spectra.blocks import scp_at
 from stream_eval.errors import InputError
 from stream_eval.tables.rollup import Key, View
-from stream_eval.timegrid import DAY, HOUR
+from stream_eval.timegrid import DAY, HOUR, month_number
 
 Slicer: TypeAlias = Callable[[Pairs], Key]
 
@@ -21,10 +21,6 @@ _UNKNOWN = -1
 _LOAD_EDGES = (0.25, 0.5, 0.75, 0.9)
 _LOAD_BANDS = ("0-25%", "25-50%", "50-75%", "75-90%", "90-100%")
 _REGIME_EDGES = (1 / 3, 2 / 3)
-
-
-def _months(wall: Ints) -> Ints:
-    return wall.view("datetime64[us]").astype("datetime64[M]").view(np.int64)
 
 
 def _dates(days: Ints) -> pl.Series:
@@ -43,12 +39,12 @@ def _quarters(quarters: Ints) -> pl.Series:
 _CALENDAR: dict[str, tuple[Callable[[Ints], Ints], Callable[[Ints], pl.Series]]] = {
     "hour": (lambda wall: wall // HOUR % 24, pl.Series),
     "weekday": (lambda wall: (wall // DAY + 3) % 7 + 1, pl.Series),
-    "month": (lambda wall: _months(wall) % 12 + 1, pl.Series),
+    "month": (lambda wall: month_number(wall) % 12 + 1, pl.Series),
     "day": (lambda wall: wall // DAY, _dates),
     "week": (lambda wall: (wall // DAY + 3) // 7 * 7 - 3, _dates),
-    "year_month": (_months, _year_months),
-    "quarter": (lambda wall: _months(wall) // 3, _quarters),
-    "year": (lambda wall: _months(wall) // 12 + 1970, pl.Series),
+    "year_month": (month_number, _year_months),
+    "quarter": (lambda wall: month_number(wall) // 3, _quarters),
+    "year": (lambda wall: month_number(wall) // 12 + 1970, pl.Series),
 }
 
 

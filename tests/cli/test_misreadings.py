@@ -52,14 +52,12 @@ def test_months_are_counted_in_the_zone_of_typed_times_and_offsets_need_one(stre
     assert stream_eval("score", text, "--timezone", "Europe/Berlin", *options).rows == done.rows
 
 
-def test_beside_a_forecast_column_other_numbers_are_models_only_if_asked(stream_eval, write):
-    file = write("a.csv", table("temp", "7"))
-    done = stream_eval("score", file, *JSON)
+def test_beside_the_actuals_every_number_is_a_model_unless_one_is_mapped(stream_eval, write):
+    file = write("a.csv", table("naive", "7"))
+    assert [row["model"] for row in stream_eval("score", file, *JSON).rows] == ["forecast", "naive"]
+    done = stream_eval("score", file, "--map", "value=forecast", *JSON)
     assert [row["mae"] for row in done.rows] == [1]
-    assert "not used: 'temp'" in done.err
-    assert "--map value=" in done.err
-    rows = stream_eval("score", file, "--map", "value=", *JSON).rows
-    assert {row["model"] for row in rows} == {"temp", "forecast"}
+    assert "not used: 'naive'" in done.err
 
 
 @pytest.mark.parametrize(

@@ -253,9 +253,9 @@ def test_points_and_trajectories_share_a_file(write):
 
 
 def test_beside_actuals_every_other_number_is_a_model(write):
-    loaded = read(write("a.csv", "time,horizon,actual,lgbm,rolling_median,note\n1,1,5,6,7,x"))
+    loaded = read(write("a.csv", "time,horizon,actual,forecast,rolling_median,note\n1,1,5,6,7,x"))
     assert loaded.predictions.select("model", "value").rows() == [
-        ("lgbm", 6),
+        ("forecast", 6),
         ("rolling_median", 7),
     ]
     loaded = read(write("a.csv", "time,actual,lgbm,p10\n1,5,6,4"))

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from stream_eval.arrays import Bools, Ints
+from stream_eval.arrays import Ints
 from stream_eval.engine.profile import Profile
 from stream_eval.engine.storage.children import Children
 from stream_eval.engine.storage.quantiles import NO_QUANTILES, QuantilePool
@@ -109,6 +109,11 @@ class Store:
     def model_of(self, tracks: Ints) -> Ints:
         return self.streams.key.take(self.tracks.parent.take(tracks))
 
+    def ahead_of_clock(self, tracks: Ints) -> Ints:
+        """How many predictions of each track have a target after the latest actual."""
+        last_due = self.predictions.latest(tracks, self.clock.take(self.series_of(tracks)))
+        return self.predictions.stop.take(tracks) - last_due - 1
+
     def lead(self, horizons: Ints) -> Ints:
         """From issue to target, leaving out `jitter`."""
         return np.where(horizons == NO_HORIZON, 0, horizons) * self.profile.step_length
@@ -117,11 +122,6 @@ class Store:
         lead = self.lead(self.tracks.key.take(tracks)) - self.predictions.get("jitter", positions)
         issued: Ints = self.predictions.get("time", positions) - lead
         return issued
-
-    def observed(self, series: Ints, times: Ints, guess: Ints | None = None) -> tuple[Ints, Bools]:
-        """Where each actual is, and whether there is one with a value."""
-        at, found = self.actuals.find(series, times, guess)
-        return at, found & ~np.isnan(self.actuals.get("value", at))
 
     def retract(self, series: Ints, since: Ints, *, actuals: bool) -> None:
         for observer in self.observers:
