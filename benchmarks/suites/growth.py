@@ -76,6 +76,8 @@ def _service_costs(workload):
     yield compare_times(
         "Recovery of 40M pairs, against ingesting one window", seconds, first_window
     )
+    seconds += _scrape(restored)
+    yield compare_times("… with the first scrape, which rebuilds all sums", seconds, first_window)
     agree(*(Tables([each]).scores(metrics="mae")["mae"] for each in (restored, engine)))
 
 

@@ -26,7 +26,7 @@ TRAJECTORIES = Workload(series=2500, steps=160)
 
 def _fill(broker, workload, shape=None, actuals_first=False):
     """New topics that hold the workload, and the number of messages."""
-    topics, sent = broker.topics(4, 4, partitions=None), 0
+    topics, sent = broker.topics(4, 4), 0
     del topics.settings["partitions"]  # the default, not the tests' few
     producer = Producer({"bootstrap.servers": broker.address, "queue.buffering.max.messages": 0})
     frames = []

@@ -1,5 +1,7 @@
 """The `stream-eval` command. Each subcommand imports its heavy parts only when it runs."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -12,6 +14,7 @@ _BAD_INPUT, _UNAVAILABLE = 2, 3
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares the exit a last collection, which is slow after a big file
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Score forecasts, and tell harder data from a worse model.")(lambda: None)
     asked_for = [name for name in _COMMANDS if name in sys.argv[1:2]]

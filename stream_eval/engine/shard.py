@@ -104,8 +104,8 @@ class Shard:
         if self.live:
             batch = _refuse(batch, self._pending.excess(batch), outcomes, Outcome.LIMIT_PENDING)
         if len(batch["row"]):
-            write_predictions(self.store, batch, outcomes)
-            self._record(batch, "last_record_arrival")
+            self._touch(write_predictions(self.store, batch, outcomes))
+            self._note_arrivals(batch, "last_record_arrival")
             if self.outbox:
                 self.outbox.note(batch, outcomes)
 
@@ -115,17 +115,16 @@ class Shard:
         if not len(batch["row"]):
             return
         ranked = {name: column for name, column in batch.items() if self.live or name != "arrival"}
-        self._record(batch, "last_record_arrival", "last_actual_arrival")
+        self._note_arrivals(batch, "last_record_arrival", "last_actual_arrival")
         if self.resampler:
             ranked = self.resampler.combine(ranked, outcomes)
             ranked["row"] = np.arange(len(ranked["time"]))
             outcomes = _on_time(len(ranked["time"]))
-        write_actuals(self.store, ranked, outcomes)
+        self._touch(write_actuals(self.store, ranked, outcomes))
         if self.outbox:
             self.outbox.note(ranked, outcomes)
 
-    def _record(self, batch: Columns, *arrival_columns: str) -> None:
-        self._touch(batch["series"])
+    def _note_arrivals(self, batch: Columns, *arrival_columns: str) -> None:
         if self.live:
             series, arrival = batch["series"], batch["arrival"]
             np.minimum.at(self.store.series["first_record_arrival"], series, arrival)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from stream_eval.inputs.layouts import plain
+from stream_eval.inputs.names import distinct_names
 from stream_eval.inputs.plans import listed
 from stream_eval.inputs.steps import duration, neighbours, spacing
 from stream_eval.inputs.time_forms import counts_steps
@@ -29,7 +30,7 @@ def diagnose(
         return []
     if actuals is None or actuals.is_empty():
         return ["there are no actuals"]
-    forecast, observed = (set(frame["series"].unique()) for frame in (predictions, actuals))
+    forecast, observed = (set(distinct_names(frame["series"])) for frame in (predictions, actuals))
     few_shared = len(forecast & observed) < ENOUGH * len(forecast)
     causes = _names_differ(forecast, observed) if few_shared else []
     shared = sorted(forecast & observed)[:_SERIES_SAMPLED]
@@ -42,7 +43,7 @@ def diagnose(
 
 def cautions(predictions: pl.DataFrame, actuals: pl.DataFrame, settings: Settings) -> list[str]:
     """What may be amiss even though most predictions find an actual."""
-    forecast, observed = (set(frame["series"].unique()) for frame in (predictions, actuals))
+    forecast, observed = (set(distinct_names(frame["series"])) for frame in (predictions, actuals))
     return _names_differ(forecast, observed) + _finer_actuals(actuals, settings)
 
 

@@ -22,9 +22,14 @@ def read_names(column: pl.Series) -> Parsed:
     return Parsed(column.cast(pl.String))
 
 
+def distinct_names(column: pl.Series) -> pl.Series:
+    """Names mostly come in runs, and skipping those is several times quicker than hashing."""
+    return column.rle().struct.field("value").unique().cast(pl.String)
+
+
 def trim_names(column: pl.Series) -> pl.Series:
     """Make names that look the same be the same: no padding, and one form of each accent."""
-    names = column.unique().cast(pl.String)
+    names = distinct_names(column)
     trimmed = names.str.normalize("NFC").str.strip_chars().str.strip_chars("\0")
     trimmed = trimmed.str.replace(r'^"(.*)"$', "$1").replace("", None)
     if not names.equals(trimmed):

@@ -8,13 +8,15 @@ from stream_eval.engine.storage.timelines import Timelines
 from stream_eval.records import Outcome
 
 
-def write_actuals(store: Store, batch: Columns, outcomes: Array) -> None:
+def write_actuals(store: Store, batch: Columns, outcomes: Array) -> Ints:
+    """Returns the series that were written to."""
     batch = by_series_and_time(batch)
     firsts, lengths = runs(batch["series"])
     touched = batch["series"][firsts]
     store.retract(touched, batch["time"][firsts], actuals=True)
     keep_latest(store.actuals, batch, outcomes)
     store.clock[touched] = np.maximum(store.clock[touched], batch["time"][firsts + lengths - 1])
+    return touched
 
 
 def by_series_and_time(batch: Columns) -> Columns:

@@ -20,7 +20,8 @@ from stream_eval.timegrid import END
 _STORED = ("time", "value", "jitter", "quantiles", "labels")
 
 
-def write_predictions(store: Store, batch: Columns, outcomes: Array) -> None:
+def write_predictions(store: Store, batch: Columns, outcomes: Array) -> Ints:
+    """Returns the series that were written to."""
     keys = batch["series"], batch["model"], batch["horizon"]
     order, firsts, lengths = sorted_runs(*keys)
     series, model, horizon = (key[order.take(firsts)].astype(np.int64) for key in keys)
@@ -45,6 +46,7 @@ def write_predictions(store: Store, batch: Columns, outcomes: Array) -> None:
         _merge(store, np.repeat(tracks, lengths)[merging], take(new, merging), rows, outcomes)
         tracks, lengths, new = tracks[in_order], lengths[in_order], take(new, ~merging)
     store.predictions.extend(tracks, lengths, new)
+    return touched
 
 
 def _in_order(store: Store, tracks: Ints, firsts: Ints, time: Ints) -> Bools:

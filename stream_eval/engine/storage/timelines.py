@@ -214,7 +214,7 @@ def _entries(first: Ints, lengths: Ints) -> tuple[Ints, Ints]:
 
 
 def _with_slack(sizes: Ints) -> Ints:
-    return sizes + sizes // 4 + 2
+    return sizes + sizes // 5 + 2
 
 
 def _moves(source: Ints, target: Ints, lengths: Ints) -> Iterator[tuple[Ints, Ints]]:
